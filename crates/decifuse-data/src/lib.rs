@@ -1,0 +1,1 @@
+//! Read tables as people save them; impute, encode and scale features.

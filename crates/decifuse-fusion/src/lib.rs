@@ -1,0 +1,1 @@
+//! Combine the probabilities of several classifiers into one decision.

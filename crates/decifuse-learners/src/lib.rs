@@ -1,0 +1,1 @@
+//! Base classifiers and pools: arrays in, class probabilities out.

@@ -1,0 +1,1 @@
+//! Calibrated confidence and reject rules for any classifier.
