@@ -9,6 +9,8 @@
 //! ```
 
 pub mod folds;
+pub mod neighbours;
+pub mod panels;
 mod seed;
 pub mod simd;
 
