@@ -1,0 +1,116 @@
+//! From supports to probabilities that mean what they say.
+
+mod kde;
+mod temperature;
+
+use std::str::FromStr;
+
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use self::kde::Kde;
+use self::temperature::Temperature;
+use crate::Scores;
+use crate::error::{Error, Result, check_count};
+
+/// About this many values are calibrated at a time, so that every pass over them hits the cache.
+const BLOCK_VALUES: usize = 4096;
+
+/// A way to estimate how far a decision can be trusted.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    strum::Display,
+    strum::VariantArray,
+)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Confidence {
+    /// One scale on the log supports. It keeps the order of the classes within a row.
+    #[default]
+    Temperature,
+    /// Bayes' rule on two Parzen densities for each class.
+    Kde,
+    /// The normalised supports themselves.
+    Support,
+}
+
+impl Confidence {
+    /// Learns from the scores that a model gave to rows it was not fitted on.
+    pub fn fit(self, held_out: &Scores<'_>, labels: &[usize]) -> Result<Calibrator> {
+        held_out.check_labels(labels)?;
+        let map = match self {
+            Self::Temperature => Map::Temperature(Temperature::fit(held_out, labels)),
+            Self::Kde => Map::Kde(Kde::fit(held_out, labels)),
+            Self::Support => Map::Support,
+        };
+        Ok(Calibrator { classes: held_out.classes(), map })
+    }
+}
+
+impl FromStr for Confidence {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self> {
+        let mut all = <Self as strum::VariantArray>::VARIANTS.iter().copied();
+        all.find(|kind| kind.to_string() == name)
+            .ok_or_else(|| Error::UnknownConfidence(name.into()))
+    }
+}
+
+/// A fitted [`Confidence`].
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Calibrator {
+    classes: usize,
+    map: Map,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+enum Map {
+    Temperature(Temperature),
+    Kde(Kde),
+    Support,
+}
+
+impl Calibrator {
+    /// The confidence of each class for each row. Rows are non-negative and sum to one.
+    pub fn calibrate(&self, scores: &Scores<'_>) -> Result<Scores<'static>> {
+        let mut values = vec![0.0; scores.as_slice().len()];
+        self.calibrate_into(scores, &mut values)?;
+        Ok(Scores::trusted(values, self.classes))
+    }
+
+    /// [`calibrate`](Self::calibrate) into the caller's buffer, allocating nothing.
+    pub fn calibrate_into(&self, scores: &Scores<'_>, out: &mut [f32]) -> Result<()> {
+        check_count("classes", self.classes, scores.classes())?;
+        check_count("output values", scores.as_slice().len(), out.len())?;
+        let calibrate = |(supports, out): (&[f32], &mut [f32])| match &self.map {
+            Map::Temperature(temperature) => temperature.apply(supports, self.classes, out),
+            Map::Kde(kde) => kde.apply(supports, self.classes, out),
+            Map::Support => out.copy_from_slice(supports),
+        };
+        let (supports, block) = (scores.as_slice(), BLOCK_VALUES.next_multiple_of(self.classes));
+        if out.len() <= 16 * block {
+            supports.chunks(block).zip(out.chunks_mut(block)).for_each(calibrate);
+        } else {
+            supports.par_chunks(block).zip(out.par_chunks_mut(block)).for_each(calibrate);
+        }
+        Ok(())
+    }
+
+    /// The kind of confidence that this gives.
+    pub fn confidence(&self) -> Confidence {
+        match self.map {
+            Map::Temperature(_) => Confidence::Temperature,
+            Map::Kde(_) => Confidence::Kde,
+            Map::Support => Confidence::Support,
+        }
+    }
+}

@@ -1,0 +1,35 @@
+use crate::Shortfall;
+
+/// The result of anything in this crate that can fail.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why scores, labels or a rule could not be used.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message documents its variant")]
+pub enum Error {
+    #[error("{values} scores do not make rows of {classes} classes")]
+    Shape { values: usize, classes: usize },
+    #[error(
+        "the row at index {row} holds {value}, which is no support; for logits use `Scores::from_logits`"
+    )]
+    NotASupport { row: usize, value: f32 },
+    #[error("expected {expected} {what}, but found {found}")]
+    Count { what: &'static str, expected: usize, found: usize },
+    #[error("label {label} is out of range for {classes} classes")]
+    Label { label: usize, classes: usize },
+    #[error("there are no rows to learn from")]
+    NoRows,
+    #[error("{name} must be {range}, not {value}; give a fraction, such as 0.05 for 5%")]
+    Parameter { name: &'static str, range: &'static str, value: f64 },
+    #[error("unknown confidence `{0}`; choose temperature, kde or support")]
+    UnknownConfidence(String),
+    #[error("this rule is a guarantee and needs calibration rows of its own; use `Rule::certify`")]
+    NeedsCalibration,
+    #[error("{0}")]
+    Uncertified(Box<Shortfall>),
+}
+
+pub(crate) fn check_count(what: &'static str, expected: usize, found: usize) -> Result<()> {
+    if expected == found { Ok(()) } else { Err(Error::Count { what, expected, found }) }
+}
