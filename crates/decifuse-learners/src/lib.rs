@@ -1,1 +1,35 @@
 //! Base classifiers and pools: arrays in, class probabilities out.
+//!
+//! ```
+//! use decifuse_learners::{Pool, Seed, TrainingSet, ndarray::array};
+//!
+//! let features: Vec<f32> = (0..40).map(|row| row as f32 / 10.0 - 2.0).collect();
+//! let labels: Vec<usize> = (0..40).map(|row| row / 20).collect();
+//! let training = TrainingSet::from_slice(&features, 1, &labels, 2)?;
+//!
+//! let (pool, _changes) = Pool::standard().resolve(training.size())?;
+//! let fitted = pool.fit(&training, Seed::new(0))?;
+//! let profiles = fitted.predict(array![[-1.5], [1.5]].view())?;
+//! assert_eq!(profiles.dim(), (pool.members().len(), 2, 2));
+//! # Ok::<(), decifuse_learners::Error>(())
+//! ```
+
+mod bagging;
+mod built_in;
+mod error;
+mod fitted;
+mod learner;
+mod pool;
+mod training;
+mod trees;
+
+pub use bagging::Bagging;
+pub use built_in::Spec;
+pub use decifuse_numeric::Seed;
+pub use error::Error;
+pub use fitted::Fitted;
+pub use learner::{Learner, Model};
+pub use ndarray;
+pub use pool::{Column, Entry, FittedPool, Pool, Progress};
+pub use training::{Size, TrainingSet};
+pub use trees::Cart;

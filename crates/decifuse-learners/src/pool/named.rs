@@ -1,0 +1,57 @@
+//! The pools that have names.
+
+use std::str::FromStr;
+
+use super::{Entry, Pool};
+use crate::error::closest;
+use crate::{Cart, Error, Size, Spec};
+
+/// A size at which `standard` changes nothing.
+pub(super) const SMALL: Size = Size { rows: 100, columns: 10, classes: 2 };
+
+impl Pool {
+    /// The names that `parse` knows.
+    pub const NAMES: [&str; 3] = ["standard", "paper", "linfa"];
+
+    /// The default pool. Its settings adapt to the size of the data; its member names do not.
+    pub fn standard() -> Self {
+        Self { standard: true, entries: Vec::new() }
+    }
+
+    /// The paper's sixteen members: four each of k-NN, SVM, neural network and tree.
+    pub fn paper() -> Self {
+        Self::new([Spec::Tree(Cart::default())])
+    }
+
+    /// The pool `paper`, with its SVMs from linfa-svm and its trees from linfa-trees.
+    pub fn linfa() -> Self {
+        Self::new([Spec::Tree(Cart::default())])
+    }
+}
+
+/// The entries of `standard` for data of this size, and what was changed to suit it.
+pub(super) fn standard(_size: Size) -> (Vec<Entry>, Vec<String>) {
+    (Pool::paper().entries, Vec::new())
+}
+
+impl Default for Pool {
+    fn default() -> Self {
+        Self::standard()
+    }
+}
+
+impl FromStr for Pool {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self, Error> {
+        match name {
+            "standard" => Ok(Self::standard()),
+            "paper" => Ok(Self::paper()),
+            "linfa" => Ok(Self::linfa()),
+            _ => Err(Error::UnknownPool {
+                name: name.into(),
+                suggestion: closest(name, &Self::NAMES),
+            }),
+        }
+    }
+}

@@ -1,0 +1,225 @@
+//! The rows that a learner is given, checked once.
+
+use std::borrow::Cow;
+
+use decifuse_numeric::{Seed, folds};
+use ndarray::ArrayView2;
+
+use crate::error::{Error, same_length};
+
+/// Finite features and labels in range, with optional row weights, groups and column names.
+#[derive(Clone, Debug)]
+pub struct TrainingSet<'a> {
+    values: Cow<'a, [f32]>,
+    columns: usize,
+    labels: Cow<'a, [usize]>,
+    classes: usize,
+    weights: Option<Cow<'a, [f32]>>,
+    groups: Option<Cow<'a, [usize]>>,
+    column_names: Option<&'a [String]>,
+}
+
+/// The dimensions of a training set.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Size {
+    /// Training rows.
+    pub rows: usize,
+    /// Features in a row.
+    pub columns: usize,
+    /// Classes, whether or not each has rows.
+    pub classes: usize,
+}
+
+impl<'a> TrainingSet<'a> {
+    /// Checks `[rows, columns]` features in any layout. A class need not have any rows.
+    pub fn new(
+        features: ArrayView2<'a, f32>,
+        labels: &'a [usize],
+        classes: usize,
+    ) -> Result<Self, Error> {
+        same_length("labels", features.nrows(), labels.len())?;
+        Self::checked(row_major(features), features.ncols(), labels, classes)
+    }
+
+    /// Checks row-major features, `columns` to a row.
+    pub fn from_slice(
+        values: &'a [f32],
+        columns: usize,
+        labels: &'a [usize],
+        classes: usize,
+    ) -> Result<Self, Error> {
+        same_length("feature values", labels.len().saturating_mul(columns), values.len())?;
+        Self::checked(values.into(), columns, labels, classes)
+    }
+
+    fn checked(
+        values: Cow<'a, [f32]>,
+        columns: usize,
+        labels: &'a [usize],
+        classes: usize,
+    ) -> Result<Self, Error> {
+        if values.is_empty() {
+            return Err(Error::Empty { rows: labels.len(), columns });
+        }
+        if classes < 2 {
+            return Err(Error::TooFewClasses(classes));
+        }
+        if let Some(row) = labels.iter().position(|&label| label >= classes) {
+            return Err(Error::Label { row, label: labels[row], classes });
+        }
+        check_finite(&values, columns)?;
+        let labels = labels.into();
+        Ok(Self {
+            values,
+            columns,
+            labels,
+            classes,
+            weights: None,
+            groups: None,
+            column_names: None,
+        })
+    }
+
+    /// Gives each row a positive weight: a row of weight 2 counts as two rows.
+    pub fn with_weights(self, weights: impl Into<Cow<'a, [f32]>>) -> Result<Self, Error> {
+        let weights = weights.into();
+        same_length("row weights", self.rows(), weights.len())?;
+        match weights.iter().position(|&weight| !(weight > 0.0 && weight.is_finite())) {
+            Some(row) => Err(Error::Weight { row, weight: weights[row] }),
+            None => Ok(Self { weights: Some(weights), ..self }),
+        }
+    }
+
+    /// Puts each row in a group, which no split inside a learner will part.
+    pub fn with_groups(self, groups: impl Into<Cow<'a, [usize]>>) -> Result<Self, Error> {
+        let groups = groups.into();
+        same_length("groups", self.rows(), groups.len())?;
+        Ok(Self { groups: Some(groups), ..self })
+    }
+
+    /// Names the column that each feature came from. One-hot features share their column's name.
+    pub fn with_column_names(self, names: &'a [String]) -> Result<Self, Error> {
+        same_length("column names", self.columns, names.len())?;
+        Ok(Self { column_names: Some(names), ..self })
+    }
+
+    /// The number of rows.
+    pub fn rows(&self) -> usize {
+        self.labels.len()
+    }
+
+    /// The number of features in a row.
+    pub fn columns(&self) -> usize {
+        self.columns
+    }
+
+    /// The number of classes, whether or not each has rows.
+    pub fn classes(&self) -> usize {
+        self.classes
+    }
+
+    /// The three counts together.
+    pub fn size(&self) -> Size {
+        Size { rows: self.rows(), columns: self.columns, classes: self.classes }
+    }
+
+    /// The features, row after row.
+    pub fn values(&self) -> &[f32] {
+        &self.values
+    }
+
+    /// The features as `[rows, columns]`.
+    pub fn features(&self) -> ArrayView2<'_, f32> {
+        ArrayView2::from_shape((self.rows(), self.columns), &self.values)
+            .expect("the shape was checked")
+    }
+
+    /// Each row's class.
+    pub fn labels(&self) -> &[usize] {
+        &self.labels
+    }
+
+    /// Each row's weight, where they were given.
+    pub fn weights(&self) -> Option<&[f32]> {
+        self.weights.as_deref()
+    }
+
+    /// Each row's group, where they were given.
+    pub fn groups(&self) -> Option<&[usize]> {
+        self.groups.as_deref()
+    }
+
+    pub(crate) fn column_names(&self) -> Option<&[String]> {
+        self.column_names
+    }
+
+    pub(crate) fn row(&self, row: usize) -> &[f32] {
+        &self.values[row * self.columns..][..self.columns]
+    }
+
+    pub(crate) fn weight(&self, row: usize) -> f32 {
+        self.weights().map_or(1.0, |weights| weights[row])
+    }
+
+    /// A copy of these rows, of which there is at least one.
+    pub(crate) fn select_rows(&self, rows: &[usize]) -> Self {
+        Self {
+            values: rows.iter().map(|&row| self.row(row)).collect::<Vec<_>>().concat().into(),
+            labels: pick(&self.labels, rows).into(),
+            weights: self.weights().map(|weights| pick(weights, rows).into()),
+            groups: self.groups().map(|groups| pick(groups, rows).into()),
+            ..*self
+        }
+    }
+
+    /// A copy of these columns, of which there is at least one.
+    pub(crate) fn select_columns(&self, columns: &[usize]) -> TrainingSet<'_> {
+        TrainingSet {
+            values: pick_columns(&self.values, self.columns, columns).into(),
+            columns: columns.len(),
+            labels: self.labels().into(),
+            classes: self.classes,
+            weights: self.weights().map(Cow::from),
+            groups: self.groups().map(Cow::from),
+            column_names: None,
+        }
+    }
+
+    /// A stratified sample of `rows` rows, and one more for each class that it would miss.
+    pub(crate) fn sample(&self, rows: usize, seed: Seed) -> Self {
+        let mut order = folds::shuffled(self.rows(), seed);
+        order.sort_by_key(|&row| self.labels[row]);
+        let mut chosen: Vec<usize> = (order.chunk_by(|&a, &b| self.labels[a] == self.labels[b]))
+            .flat_map(|class| &class[..(class.len() * rows / self.rows()).clamp(1, class.len())])
+            .copied()
+            .collect();
+        chosen.sort_unstable();
+        self.select_rows(&chosen)
+    }
+}
+
+pub(crate) fn row_major(features: ArrayView2<'_, f32>) -> Cow<'_, [f32]> {
+    features.to_slice().map_or_else(|| features.iter().copied().collect(), Cow::from)
+}
+
+pub(crate) fn check_finite(values: &[f32], columns: usize) -> Result<(), Error> {
+    // A pass with no early exit vectorises.
+    if values.iter().fold(true, |all, value| all & value.is_finite()) {
+        return Ok(());
+    }
+    let index = values.iter().position(|value| !value.is_finite()).unwrap_or_default();
+    Err(Error::NotFinite { row: index / columns, column: index % columns, value: values[index] })
+}
+
+/// The items at these indices.
+pub(crate) fn pick<T: Clone>(items: &[T], indices: &[usize]) -> Vec<T> {
+    indices.iter().map(|&index| items[index].clone()).collect()
+}
+
+pub(crate) fn pick_columns(values: &[f32], width: usize, columns: &[usize]) -> Vec<f32> {
+    let mut picked = Vec::with_capacity(values.len() / width * columns.len());
+    for row in values.chunks_exact(width) {
+        picked.extend(columns.iter().map(|&column| row[column]));
+    }
+    picked
+}
