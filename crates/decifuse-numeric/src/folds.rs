@@ -103,3 +103,65 @@ fn splits(fold_of: &[usize], folds: usize) -> Vec<Split> {
         .filter(|split| !split.train.is_empty() && !split.test.is_empty())
         .collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    fn assert_each_row_is_tested_once(splits: &[Split], rows: usize) {
+        let every_row: Vec<usize> = (0..rows).collect();
+        let sorted = |mut rows: Vec<usize>| {
+            rows.sort_unstable();
+            rows
+        };
+        assert_eq!(sorted(splits.iter().flat_map(|split| split.test.clone()).collect()), every_row);
+        for split in splits {
+            assert_eq!(sorted([&split.train[..], &split.test[..]].concat()), every_row);
+        }
+    }
+
+    #[test]
+    fn twenty_three_rows_make_five_folds() {
+        let splits = stratified(&[0, 1].repeat(12)[..23], 5, Seed::new(0));
+        assert_eq!(
+            splits.iter().map(|split| split.test.len()).collect::<Vec<_>>(),
+            [5, 5, 5, 4, 4]
+        );
+        assert_each_row_is_tested_once(&splits, 23);
+    }
+
+    #[test]
+    fn time_ordered_splits_never_train_on_later_rows() {
+        let splits = time_ordered(7, 2);
+        assert_eq!(splits[0], Split { train: vec![0, 1], test: vec![2, 3] });
+        assert_eq!(splits[1], Split { train: vec![0, 1, 2, 3], test: vec![4, 5, 6] });
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(0), ..ProptestConfig::default() })]
+
+        #[test]
+        fn classes_are_shared_out_evenly(labels in prop::collection::vec(0usize..4, 2..60), folds in 2usize..12) {
+            let splits = stratified(&labels, folds, Seed::new(1));
+            assert_each_row_is_tested_once(&splits, labels.len());
+            for class in 0..4 {
+                let count = |split: &Split| split.test.iter().filter(|&&row| labels[row] == class).count();
+                let counts: Vec<usize> = splits.iter().map(count).collect();
+                prop_assert!(counts.iter().max().unwrap() - counts.iter().min().unwrap() <= 1);
+            }
+        }
+
+        #[test]
+        fn groups_stay_whole(rows in prop::collection::vec((0usize..3, 0usize..9), 20..60), folds in 2usize..12) {
+            let (labels, groups): (Vec<_>, Vec<_>) = rows.into_iter().unzip();
+            let splits = grouped(&labels, &groups, folds, Seed::new(1));
+            assert_each_row_is_tested_once(&splits, labels.len());
+            for Split { train, test } in splits {
+                prop_assert!(test.iter().all(|&a| train.iter().all(|&b| groups[a] != groups[b])));
+            }
+        }
+    }
+}

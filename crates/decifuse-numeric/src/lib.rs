@@ -19,6 +19,9 @@ pub use seed::{Rng, Seed};
 /// The index of the largest value. A tie goes to the first, as every decision does.
 #[inline]
 pub fn argmax(values: &[f32]) -> usize {
+    if values.len() >= 32 {
+        return long_argmax(values);
+    }
     let mut best = (0, f32::NEG_INFINITY);
     for (index, &value) in values.iter().enumerate() {
         if value > best.1 {
@@ -26,4 +29,33 @@ pub fn argmax(values: &[f32]) -> usize {
         }
     }
     best.0
+}
+
+/// Finds the largest value and then its place, since both passes vectorise.
+fn long_argmax(values: &[f32]) -> usize {
+    let larger = |top: f32, value: f32| if value > top { value } else { top };
+    let (blocks, rest) = values.as_chunks::<16>();
+    let mut lanes = [f32::NEG_INFINITY; 16];
+    for block in blocks {
+        lanes = std::array::from_fn(|lane| larger(lanes[lane], block[lane]));
+    }
+    let top = lanes.iter().chain(rest).copied().fold(f32::NEG_INFINITY, larger);
+    let lacks_top =
+        |block: &&[f32; 16]| block.iter().fold(true, |all, &value| all & (value != top));
+    let start = 16 * blocks.iter().take_while(lacks_top).count();
+    values[start..].iter().position(|&value| value == top).map_or(0, |at| start + at)
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn argmax_takes_the_first_of_the_largest() {
+        for length in 1..70 {
+            for first in 0..length {
+                let value =
+                    |index| if index >= first && (index - first) % 3 == 0 { 1.0 } else { 0.5 };
+                assert_eq!(super::argmax(&(0..length).map(value).collect::<Vec<_>>()), first);
+            }
+        }
+    }
 }

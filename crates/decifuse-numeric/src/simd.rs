@@ -74,6 +74,9 @@ pub fn ln<S: Simd>(x: f32x16<S>) -> f32x16<S> {
 }
 
 /// Replaces each value by its image under `map`, sixteen at a time.
+///
+/// `map` must be an `#[inline(always)]` closure: a bare function is called through a shim that
+/// lacks the instruction set, and runs several times slower.
 #[inline(always)]
 pub fn map_in_place<S: Simd>(simd: S, values: &mut [f32], map: impl Fn(f32x16<S>) -> f32x16<S>) {
     let (blocks, rest) = values.as_chunks_mut::<16>();

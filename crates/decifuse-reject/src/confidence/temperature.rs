@@ -49,7 +49,7 @@ fn relative_logs(supports: &[f32], classes: usize, offset: f32, out: &mut [f32])
         let shrink = 1.0 / (largest(row) + offset);
         out.iter_mut().zip(row).for_each(|(out, support)| *out = (support + offset) * shrink);
     }
-    dispatch!(level(), simd => map_in_place(simd, out, ln));
+    dispatch!(level(), simd => map_in_place(simd, out, #[inline(always)] |ratio| ln(ratio)));
 }
 
 fn scaled_exp(logs: &mut [f32], scale: f32) {
