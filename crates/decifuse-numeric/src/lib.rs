@@ -9,6 +9,7 @@
 //! ```
 
 pub mod folds;
+pub mod logistic;
 pub mod neighbours;
 pub mod panels;
 mod seed;
