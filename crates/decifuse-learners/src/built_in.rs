@@ -2,6 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::knn::{Knn, KnnModel};
+use crate::mlp::{Mlp, MlpModel};
+use crate::svm::{LinfaSvm, Svm, SvmModel};
 use crate::trees::{Cart, CartModel};
 use crate::{Error, Learner, Model};
 
@@ -10,6 +13,14 @@ use crate::{Error, Learner, Model};
 #[serde(tag = "kind", rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Spec {
+    /// Nearest neighbours.
+    Knn(Knn),
+    /// Support vector machines.
+    Svm(Svm),
+    /// Support vector machines solved by linfa-svm.
+    LinfaSvm(LinfaSvm),
+    /// Neural networks.
+    Mlp(Mlp),
     /// Decision trees.
     Tree(Cart),
 }
@@ -17,6 +28,10 @@ pub enum Spec {
 impl Spec {
     pub(crate) fn learner(&self) -> &dyn Learner {
         match self {
+            Self::Knn(learner) => learner,
+            Self::Svm(learner) => learner,
+            Self::LinfaSvm(learner) => learner,
+            Self::Mlp(learner) => learner,
             Self::Tree(learner) => learner,
         }
     }
@@ -34,18 +49,27 @@ pub(crate) trait SavedModel: Model {
 /// Every built-in model. The order of the variants is part of the file format: add at the end.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) enum Saved {
+    Knn(KnnModel),
+    Svm(SvmModel),
+    Mlp(MlpModel),
     Cart(CartModel),
 }
 
 impl Saved {
     pub(crate) fn model(&self) -> &dyn SavedModel {
         match self {
+            Self::Knn(model) => model,
+            Self::Svm(model) => model,
+            Self::Mlp(model) => model,
             Self::Cart(model) => model,
         }
     }
 
     pub(crate) fn model_mut(&mut self) -> &mut dyn SavedModel {
         match self {
+            Self::Knn(model) => model,
+            Self::Svm(model) => model,
+            Self::Mlp(model) => model,
             Self::Cart(model) => model,
         }
     }

@@ -4,7 +4,7 @@ use std::str::FromStr;
 
 use super::{Entry, Pool};
 use crate::error::closest;
-use crate::{Cart, Error, Size, Spec};
+use crate::{Cart, Error, Kernel, Knn, LinfaSvm, Mlp, Size, Spec, Svm};
 
 /// A size at which `standard` changes nothing.
 pub(super) const SMALL: Size = Size { rows: 100, columns: 10, classes: 2 };
@@ -20,13 +20,24 @@ impl Pool {
 
     /// The paper's sixteen members: four each of k-NN, SVM, neural network and tree.
     pub fn paper() -> Self {
-        Self::new([Spec::Tree(Cart::default())])
+        before_the_trees(Spec::Svm).with(Spec::Tree(Cart::default()))
     }
 
     /// The pool `paper`, with its SVMs from linfa-svm and its trees from linfa-trees.
     pub fn linfa() -> Self {
-        Self::new([Spec::Tree(Cart::default())])
+        before_the_trees(|svm| Spec::LinfaSvm(LinfaSvm(svm))).with(Spec::Tree(Cart::default()))
     }
+}
+
+/// The paper's first twelve members.
+fn before_the_trees(svm: fn(Svm) -> Spec) -> Pool {
+    Pool::new([
+        Spec::Knn(Knn { k: vec![3, 5, 7, 9] }),
+        svm(Svm::new(Kernel::Linear, [1.0])),
+        svm(Svm::new(Kernel::Poly, [1.0])),
+        svm(Svm::new(Kernel::Rbf, [1.0, 10.0])),
+        Spec::Mlp(Mlp { hidden: vec![3, 5, 10, 15], ..Mlp::default() }),
+    ])
 }
 
 /// The entries of `standard` for data of this size, and what was changed to suit it.

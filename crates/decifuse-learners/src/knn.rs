@@ -1,0 +1,116 @@
+//! Nearest neighbours (Cover and Hart, "Nearest neighbor pattern classification", 1967).
+
+use decifuse_numeric::neighbours::{Index, Neighbour};
+use serde::{Deserialize, Serialize};
+
+use crate::built_in::{Saved, SavedModel};
+use crate::error::{require, sound};
+use crate::training::pick;
+use crate::{Error, Fitted, Learner, Model, Seed, Size, TrainingSet};
+
+/// Vote shares among the nearest rows by Euclidean distance. Rows tied at the last distance share
+/// its vote, so the order of the training rows makes no difference.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Knn {
+    /// The number of votes in each member. One search serves them all.
+    #[serde(deserialize_with = "crate::settings::one_or_many")]
+    pub k: Vec<usize>,
+}
+
+impl Default for Knn {
+    fn default() -> Self {
+        Self { k: vec![5] }
+    }
+}
+
+impl Learner for Knn {
+    fn members(&self) -> Vec<String> {
+        self.k.iter().map(|k| format!("knn-{k}")).collect()
+    }
+
+    fn check(&self, _: Size) -> Result<(), Error> {
+        require(!self.k.is_empty() && !self.k.contains(&0), "knn", "k", &self.k, "at least 1")
+    }
+
+    fn fit(&self, training: &TrainingSet, _: Seed) -> Result<Fitted, Error> {
+        self.check(training.size())?;
+        let index = Index::new(training.values(), training.columns());
+        Ok(Fitted::saved(Saved::Knn(KnnModel {
+            k: self.k.clone(),
+            classes: training.classes(),
+            index: index.map_err(|error| Error::Other(error.into()))?,
+            labels: training.labels().to_vec(),
+            weights: training.weights().map(<[f32]>::to_vec),
+        })))
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct KnnModel {
+    k: Vec<usize>,
+    classes: usize,
+    index: Index,
+    labels: Vec<usize>,
+    weights: Option<Vec<f32>>,
+}
+
+impl Model for KnnModel {
+    fn predict(&self, rows: &[f32], out: &mut [f32]) {
+        let (each, most) = (out.len() / self.k.len(), self.k.iter().copied().max().unwrap_or(1));
+        out.fill(0.0);
+        self.index.nearest_with_ties(rows, most, |row, nearest| {
+            for (member, &k) in self.k.iter().enumerate() {
+                self.vote(
+                    nearest,
+                    k,
+                    &mut out[member * each + row * self.classes..][..self.classes],
+                );
+            }
+        });
+    }
+
+    fn members(&self) -> usize {
+        self.k.len()
+    }
+}
+
+impl KnnModel {
+    /// Votes are taken until there are `k` of them, by weight or by count.
+    fn vote(&self, nearest: &[Neighbour], k: usize, shares: &mut [f32]) {
+        let weight = |voter: &Neighbour| self.weights.as_ref().map_or(1.0, |all| all[voter.row]);
+        let (mut weight_left, mut rows_left) = (k as f32, k as f32);
+        for tied in nearest.chunk_by(|a, b| a.squared_distance == b.squared_distance) {
+            let (total, count) =
+                (tied.iter().map(weight).sum::<f32>().min(f32::MAX), tied.len() as f32);
+            let is_last = total >= weight_left || count >= rows_left;
+            let part = if is_last { (weight_left / total).min(rows_left / count) } else { 1.0 };
+            tied.iter().for_each(|voter| shares[self.labels[voter.row]] += part * weight(voter));
+            if is_last {
+                break;
+            }
+            (weight_left, rows_left) = (weight_left - total, rows_left - count);
+        }
+        let total: f32 = shares.iter().sum();
+        shares.iter_mut().for_each(|share| *share /= total);
+    }
+}
+
+impl SavedModel for KnnModel {
+    fn check(&self, columns: usize, classes: usize) -> Result<(), Error> {
+        let rows = self.index.rows();
+        let shaped = self.index.width() == columns && self.classes == classes;
+        sound(shaped && !self.k.contains(&0), "a k-NN member has the wrong shape")?;
+        let labelled =
+            self.labels.len() == rows && self.labels.iter().all(|&label| label < classes);
+        sound(labelled, "a k-NN member has the wrong labels")?;
+        let is_weight = |weight: &f32| *weight > 0.0 && weight.is_finite();
+        let weighted =
+            self.weights.iter().all(|all| all.len() == rows && all.iter().all(is_weight));
+        sound(weighted, "a k-NN member has the wrong weights")
+    }
+
+    fn narrow(&mut self, members: &[usize]) {
+        self.k = pick(&self.k, members);
+    }
+}

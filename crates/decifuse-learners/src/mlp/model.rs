@@ -1,0 +1,78 @@
+//! Fitted networks.
+
+use decifuse_numeric::panels::{LANES, Lanes};
+use decifuse_numeric::simd::level;
+use fearless_simd::dispatch;
+use serde::{Deserialize, Serialize};
+
+use super::network::{MOST_UNITS, Network, SLAB, slab};
+use crate::built_in::SavedModel;
+use crate::error::sound;
+use crate::present::Present;
+use crate::training::pick;
+use crate::{Error, Model};
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct MlpModel {
+    pub(super) present: Present,
+    pub(super) networks: Vec<Network>,
+}
+
+impl Model for MlpModel {
+    fn predict(&self, rows: &[f32], out: &mut [f32]) {
+        if rows.len() > 2 * LANES * self.networks[0].shape[0] {
+            self.predict_by::<SLAB>(rows, out);
+        } else {
+            self.predict_by::<1>(rows, out);
+        }
+    }
+
+    fn members(&self) -> usize {
+        self.networks.len()
+    }
+}
+
+impl MlpModel {
+    fn predict_by<const PANELS: usize>(&self, rows: &[f32], out: &mut [f32]) {
+        let (columns, each) = (self.networks[0].shape[0], out.len() / self.networks.len());
+        let widest = self.networks.iter().map(|network| network.shape[1]).max().unwrap_or(0);
+        let (mut features, mut hidden) = (slab::<PANELS>(columns), slab(widest));
+        let mut classes = slab(self.present.count());
+        for (first_row, rows) in
+            (0..).step_by(PANELS * LANES).zip(rows.chunks(PANELS * LANES * columns))
+        {
+            for (at, row) in rows.chunks_exact(columns).enumerate() {
+                for (feature, &value) in features.iter_mut().zip(row) {
+                    Lanes::flat_mut(feature)[at] = value;
+                }
+            }
+            for (network, out) in self.networks.iter().zip(out.chunks_exact_mut(each)) {
+                let hidden = &mut hidden[..network.shape[1]];
+                dispatch!(level(), simd => network.forward(simd, &features, hidden, &mut classes));
+                for panel in 0..rows.len().div_ceil(LANES * columns) {
+                    let probabilities = classes.iter().map(|class| &class[panel]);
+                    self.present.write(probabilities, first_row + panel * LANES, out);
+                }
+            }
+        }
+    }
+}
+
+impl SavedModel for MlpModel {
+    fn check(&self, columns: usize, classes: usize) -> Result<(), Error> {
+        self.present.check(classes)?;
+        let is_whole = |network: &Network| {
+            let [inputs, units, outputs] = network.shape;
+            (inputs, outputs) == (columns, self.present.count())
+                && (1..=MOST_UNITS).contains(&units)
+                && network.weights.len() == (inputs + 1) * units + (units + 1) * outputs
+                // With these, no output can overflow.
+                && network.layers().1.iter().all(|weight| weight.abs() < 1e30)
+        };
+        sound(self.networks.iter().all(is_whole), "a network has the wrong weights")
+    }
+
+    fn narrow(&mut self, members: &[usize]) {
+        self.networks = pick(&self.networks, members);
+    }
+}

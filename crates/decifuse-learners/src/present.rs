@@ -1,0 +1,60 @@
+//! The classes that a training set holds.
+
+use decifuse_numeric::panels::{LANES, Lanes};
+use serde::{Deserialize, Serialize};
+
+use crate::TrainingSet;
+use crate::error::{Error, sound};
+
+/// Lets a learner work with only the classes that have rows, and give the others exactly zero.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Present {
+    classes: usize,
+    /// In ascending order.
+    labels: Vec<usize>,
+}
+
+impl Present {
+    /// The classes that have rows, and the position of each row's class among them.
+    pub fn of(training: &TrainingSet) -> (Self, Vec<usize>) {
+        let mut has_rows = vec![false; training.classes()];
+        training.labels().iter().for_each(|&label| has_rows[label] = true);
+        let labels: Vec<usize> = (0..has_rows.len()).filter(|&label| has_rows[label]).collect();
+        let position = |label: &usize| labels.partition_point(|other| other < label);
+        let positions = training.labels().iter().map(position).collect();
+        (Self { classes: training.classes(), labels }, positions)
+    }
+
+    pub fn count(&self) -> usize {
+        self.labels.len()
+    }
+
+    /// Overwrites up to a panel of rows of `out`, from `first_row` on, given each present class's
+    /// probabilities for them.
+    pub fn write<'a>(
+        &self,
+        probabilities: impl Iterator<Item = &'a Lanes>,
+        first_row: usize,
+        out: &mut [f32],
+    ) {
+        let end = out.len().min((first_row + LANES) * self.classes);
+        let out = &mut out[first_row * self.classes..end];
+        if self.count() < self.classes {
+            out.fill(0.0);
+        }
+        for (&label, lanes) in self.labels.iter().zip(probabilities) {
+            out[label..]
+                .iter_mut()
+                .step_by(self.classes)
+                .zip(lanes.0)
+                .for_each(|(slot, value)| *slot = value);
+        }
+    }
+
+    pub fn check(&self, classes: usize) -> Result<(), Error> {
+        let in_range = self.labels.last().is_some_and(|&last| last < classes);
+        let is_sound =
+            self.classes == classes && in_range && self.labels.is_sorted_by(|a, b| a < b);
+        sound(is_sound, "a member has the wrong classes")
+    }
+}
