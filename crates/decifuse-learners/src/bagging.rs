@@ -3,12 +3,13 @@
 //! Breiman, "Bagging predictors", 1996; Ho, "The random subspace method for constructing decision
 //! forests", 1998.
 
-use decifuse_numeric::{Seed, folds};
+use decifuse_numeric::{Rng, Seed};
 use rand::RngExt;
+use rand::seq::SliceRandom;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::error::require;
+use crate::error::{require, require_share};
 use crate::fitted::Average;
 use crate::{Error, Fitted, Learner, TrainingSet};
 
@@ -35,16 +36,11 @@ impl Default for Bagging {
 }
 
 impl Bagging {
-    pub(crate) const MAX_BAGS: usize = 10_000;
-
     pub(crate) fn check(&self) -> Result<(), Error> {
-        let in_range = (1..=Self::MAX_BAGS).contains(&self.bags);
+        let in_range = (1..=10_000).contains(&self.bags);
         require(in_range, "bagging", "bags", self.bags, "from 1 to 10000")?;
-        for (name, share) in [("row-share", self.row_share), ("feature-share", self.feature_share)]
-        {
-            require(share > 0.0 && share <= 1.0, "bagging", name, share, "above 0 and at most 1")?;
-        }
-        Ok(())
+        require_share("bagging", "row-share", self.row_share)?;
+        require_share("bagging", "feature-share", self.feature_share)
     }
 
     /// The mean of `bags` fits.
@@ -71,30 +67,32 @@ impl Bagging {
         training: &TrainingSet,
         seed: Seed,
     ) -> Result<Fitted, Error> {
+        let mut rng = seed.derive("draws").rng();
         // A row drawn twice appears once with twice the weight, so that no split inside the
         // learner tests it on its own copy.
-        let draws = draw(training.rows(), self.row_share, self.bootstrap, seed.derive("rows"));
+        let draws = draw(training.rows(), self.row_share, self.bootstrap, &mut rng);
         let rows = drawn(&draws);
         let weights: Vec<_> = rows.iter().map(|&row| draws[row] * training.weight(row)).collect();
         let bag = training.select_rows(&rows).with_weights(weights)?;
         if self.feature_share == 1.0 {
             return learner.fit(&bag, seed);
         }
-        let columns =
-            drawn(&draw(bag.columns(), self.feature_share, false, seed.derive("columns")));
+        let columns = drawn(&draw(bag.columns(), self.feature_share, false, &mut rng));
         Ok(learner.fit(&bag.select_columns(&columns), seed)?.reading(&columns))
     }
 }
 
 /// How often each of `items` comes up when a `share` of that many are drawn.
-pub(crate) fn draw(items: usize, share: f64, replace: bool, seed: Seed) -> Vec<f32> {
+pub(crate) fn draw(items: usize, share: f64, replace: bool, rng: &mut Rng) -> Vec<f32> {
     let count = ((items as f64 * share).round() as usize).clamp(1, items);
     let mut draws = vec![0.0; items];
     if replace {
-        let mut rng = seed.rng();
         (0..count).for_each(|_| draws[rng.random_range(0..items)] += 1.0);
     } else {
-        folds::shuffled(items, seed)[..count].iter().for_each(|&item| draws[item] = 1.0);
+        draws[..count].fill(1.0);
+        if count < items {
+            draws.shuffle(rng);
+        }
     }
     draws
 }

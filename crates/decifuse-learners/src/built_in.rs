@@ -1,12 +1,13 @@
 //! The list of built-in learners, and the list of the models that they save.
 
+use decifuse_numeric::logistic::LogisticModel;
 use serde::{Deserialize, Serialize};
 
 use crate::knn::{Knn, KnnModel};
 use crate::mlp::{Mlp, MlpModel};
 use crate::svm::{LinfaSvm, Svm, SvmModel};
-use crate::trees::{Cart, CartModel};
-use crate::{Error, Learner, Model};
+use crate::trees::{Boosting, BoostingModel, Cart, CartModel, Forest, ForestModel, LinfaTree};
+use crate::{Error, Learner, Logistic, Model};
 
 /// The settings of a built-in learner, as a pool file gives them under `kind`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -23,6 +24,14 @@ pub enum Spec {
     Mlp(Mlp),
     /// Decision trees.
     Tree(Cart),
+    /// Decision trees grown by linfa-trees.
+    LinfaTree(LinfaTree),
+    /// A random forest, or extremely randomised trees.
+    Forest(Forest),
+    /// Gradient-boosted trees.
+    Boosting(Boosting),
+    /// Logistic regression.
+    Logistic(Logistic),
 }
 
 impl Spec {
@@ -33,6 +42,10 @@ impl Spec {
             Self::LinfaSvm(learner) => learner,
             Self::Mlp(learner) => learner,
             Self::Tree(learner) => learner,
+            Self::LinfaTree(learner) => learner,
+            Self::Forest(learner) => learner,
+            Self::Boosting(learner) => learner,
+            Self::Logistic(learner) => learner,
         }
     }
 }
@@ -53,6 +66,9 @@ pub(crate) enum Saved {
     Svm(SvmModel),
     Mlp(MlpModel),
     Cart(CartModel),
+    Forest(ForestModel),
+    Boosting(BoostingModel),
+    Logistic(LogisticModel),
 }
 
 impl Saved {
@@ -62,6 +78,9 @@ impl Saved {
             Self::Svm(model) => model,
             Self::Mlp(model) => model,
             Self::Cart(model) => model,
+            Self::Forest(model) => model,
+            Self::Boosting(model) => model,
+            Self::Logistic(model) => model,
         }
     }
 
@@ -71,6 +90,9 @@ impl Saved {
             Self::Svm(model) => model,
             Self::Mlp(model) => model,
             Self::Cart(model) => model,
+            Self::Forest(model) => model,
+            Self::Boosting(model) => model,
+            Self::Logistic(model) => model,
         }
     }
 }

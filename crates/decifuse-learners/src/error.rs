@@ -72,6 +72,14 @@ pub(crate) fn require(
     Err(Error::Setting { learner, setting, value: format!("{value:?}"), expected })
 }
 
+pub(crate) fn require_share(
+    learner: &'static str,
+    setting: &'static str,
+    share: f64,
+) -> Result<(), Error> {
+    require(share > 0.0 && share <= 1.0, learner, setting, share, "above 0 and at most 1")
+}
+
 /// Refuses a loaded model unless it `is_sound`.
 pub(crate) fn sound(is_sound: bool, fault: &'static str) -> Result<(), Error> {
     if is_sound { Ok(()) } else { Err(Error::Damaged(fault)) }

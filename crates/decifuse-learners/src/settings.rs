@@ -9,7 +9,7 @@ where
     T: Deserialize<'de>,
 {
     #[derive(Deserialize)]
-    #[serde(untagged, expecting = "expected a positive number, or a list of them")]
+    #[serde(untagged, expecting = "expected one valid value, or a list of them")]
     enum OneOrMany<T> {
         One(T),
         Many(Vec<T>),

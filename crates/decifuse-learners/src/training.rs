@@ -161,6 +161,15 @@ impl<'a> TrainingSet<'a> {
         self.weights().map_or(1.0, |weights| weights[row])
     }
 
+    /// The weight of each class's rows.
+    pub(crate) fn class_weights(&self) -> Vec<f64> {
+        let mut weights = vec![0.0; self.classes];
+        for (row, &label) in self.labels.iter().enumerate() {
+            weights[label] += f64::from(self.weight(row));
+        }
+        weights
+    }
+
     /// A copy of these rows, of which there is at least one.
     pub(crate) fn select_rows(&self, rows: &[usize]) -> Self {
         Self {

@@ -4,7 +4,10 @@ use std::str::FromStr;
 
 use super::{Entry, Pool};
 use crate::error::closest;
-use crate::{Cart, Error, Kernel, Knn, LinfaSvm, Mlp, Size, Spec, Svm};
+use crate::{
+    Boosting, Cart, Criterion, Error, Forest, Kernel, Knn, LinfaSvm, LinfaTree, Logistic, Mlp,
+    Size, Spec, Svm,
+};
 
 /// A size at which `standard` changes nothing.
 pub(super) const SMALL: Size = Size { rows: 100, columns: 10, classes: 2 };
@@ -20,12 +23,13 @@ impl Pool {
 
     /// The paper's sixteen members: four each of k-NN, SVM, neural network and tree.
     pub fn paper() -> Self {
-        before_the_trees(Spec::Svm).with(Spec::Tree(Cart::default()))
+        before_the_trees(Spec::Svm).with(Spec::Tree(paper_trees()))
     }
 
     /// The pool `paper`, with its SVMs from linfa-svm and its trees from linfa-trees.
     pub fn linfa() -> Self {
-        before_the_trees(|svm| Spec::LinfaSvm(LinfaSvm(svm))).with(Spec::Tree(Cart::default()))
+        before_the_trees(|svm| Spec::LinfaSvm(LinfaSvm(svm)))
+            .with(Spec::LinfaTree(LinfaTree(paper_trees())))
     }
 }
 
@@ -40,9 +44,18 @@ fn before_the_trees(svm: fn(Svm) -> Spec) -> Pool {
     ])
 }
 
+fn paper_trees() -> Cart {
+    Cart { criterion: vec![Criterion::Gini, Criterion::Entropy], depth: vec![4, 8], min_leaf: 5 }
+}
+
 /// The entries of `standard` for data of this size, and what was changed to suit it.
 pub(super) fn standard(_size: Size) -> (Vec<Entry>, Vec<String>) {
-    (Pool::paper().entries, Vec::new())
+    let pool = Pool::paper()
+        .with(Spec::Logistic(Logistic::default()))
+        .with(Spec::Forest(Forest::default()))
+        .with(Spec::Forest(Forest { random_cuts: true, ..Forest::default() }))
+        .with(Spec::Boosting(Boosting::default()));
+    (pool.entries, Vec::new())
 }
 
 impl Default for Pool {
