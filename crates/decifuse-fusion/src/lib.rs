@@ -1,1 +1,53 @@
 //! Combine the probabilities of several classifiers into one decision.
+//!
+//! The classifiers are the *members*, and what they all say about one sample is its *profile*. A
+//! [`Method`] gives a [`Fuser`], which turns [`Profiles`] into probabilities or labels.
+//!
+//! ```
+//! use decifuse_fusion::{Fit, Method, Profiles, Reference};
+//!
+//! // Two members' probabilities for three samples of two classes.
+//! let cautious = [0.55, 0.45, 0.4, 0.6, 0.45, 0.55];
+//! let rash = [0.05, 0.95, 0.1, 0.9, 0.99, 0.01];
+//! let profiles = Profiles::new([&cautious[..], &rash[..]], 2)?;
+//!
+//! let mut labels = [0; 3];
+//! Method::Sum.fixed(2, 2)?.labels(&profiles, &mut labels)?;
+//! assert_eq!(labels, [1, 1, 0]);
+//!
+//! // Given the true labels, a trained method learns which member to trust.
+//! let fuser = "single-best".parse::<Method>()?.fit(&Reference::new(&profiles, &[0, 1, 1])?)?;
+//! assert_eq!(fuser.weights(), [1.0, 0.0]);
+//! # Ok::<(), decifuse_fusion::Error>(())
+//! ```
+
+mod batch;
+mod check;
+mod combiners;
+mod custom;
+mod dynamic;
+mod error;
+mod fuser;
+mod kernel;
+mod method;
+mod profiles;
+mod reference;
+mod rule;
+mod selection;
+mod settings;
+
+pub use decifuse_numeric::Seed;
+pub use ndarray;
+
+pub use batch::{Batch, Values};
+pub use combiners::mcv::{Firings, Mcv, Reading};
+pub use custom::{Combiner, Selector};
+pub use dynamic::{Dynamic, Voting};
+pub use error::{Error, Fault};
+pub use fuser::Fuser;
+pub use method::{Fit, Method};
+pub use profiles::Profiles;
+pub use reference::Reference;
+pub use selection::{Diversity, Selection, oracle};
+
+type Result<T, E = Error> = std::result::Result<T, E>;

@@ -1,0 +1,204 @@
+//! The input of a fusion, and the loop that cuts it into blocks that fit in cache.
+
+use std::ops::Range;
+
+use ndarray::{ArrayView2, Axis};
+use rayon::prelude::*;
+
+use crate::check::{self, Origin};
+use crate::kernel::{Block, LANES};
+use crate::{Error, Profiles, Result};
+
+/// The values of one member in a block.
+const BLOCK_VALUES: usize = 4096;
+/// With fewer operations than this, waking another thread costs more than it saves.
+const PARALLEL_OPERATIONS: usize = 1 << 20;
+
+/// Samples to fuse. A reference to [`Profiles`] converts into one.
+#[derive(Clone, Debug)]
+pub struct Batch<'a> {
+    source: Source<'a>,
+    features: Option<ArrayView2<'a, f32>>,
+    members: usize,
+    rows: usize,
+    classes: usize,
+}
+
+#[derive(Clone, Debug)]
+enum Source<'a> {
+    Checked(&'a Profiles<'a>),
+    Unchecked(Vec<Values<'a>>),
+}
+
+/// One member's rows, one after another, not yet checked.
+#[derive(Clone, Copy, Debug)]
+pub enum Values<'a> {
+    /// In single precision.
+    F32(&'a [f32]),
+    /// In double precision.
+    F64(&'a [f64]),
+}
+
+impl<'a> Batch<'a> {
+    /// Buffers to be fused once. They are checked as [`Profiles::new`] would check them, but block
+    /// by block during the fusion, so memory is read once and nothing large is allocated.
+    pub fn unchecked(
+        members: impl IntoIterator<Item = impl Into<Values<'a>>>,
+        classes: usize,
+    ) -> Result<Self> {
+        let values: Vec<Values> = members.into_iter().map(Into::into).collect();
+        let (members, rows) = (values.len(), Values::rows(&values, classes)?);
+        Ok(Self { source: Source::Unchecked(values), features: None, members, rows, classes })
+    }
+
+    /// Adds the samples' features, or `None`. Only dynamic selectors read them.
+    #[must_use]
+    pub fn with_features<'f: 'a>(self, features: impl Into<Option<ArrayView2<'f, f32>>>) -> Self {
+        Self { features: features.into().map(ArrayView2::reborrow), ..self }
+    }
+
+    /// The number of members.
+    pub fn members(&self) -> usize {
+        self.members
+    }
+
+    /// The number of samples.
+    pub fn rows(&self) -> usize {
+        self.rows
+    }
+
+    /// The number of classes.
+    pub fn classes(&self) -> usize {
+        self.classes
+    }
+
+    /// Gives `visit` each block of the `used` members, with its share of `out` and a scratch buffer.
+    /// `cost` is roughly the operations that `visit` spends on a value.
+    ///
+    /// The error returned is the first block's, for any number of threads.
+    pub(crate) fn for_each_block<T: Send>(
+        &self,
+        used: &[usize],
+        cost: usize,
+        out: &mut [T],
+        visit: &Visit<T>,
+    ) -> Result<()> {
+        if let Some(features) = self.features {
+            Error::unless_equal("rows of features", self.rows, features.nrows())?;
+        }
+        let Some(width) = out.len().checked_div(self.rows) else { return Ok(()) };
+        let block_rows = (BLOCK_VALUES / self.classes / LANES).max(1) * LANES;
+        let run = |buffers: &mut Buffers, (index, out): (usize, &mut [T])| {
+            let start = index * block_rows;
+            self.visit_block(used, start..start + out.len() / width, buffers, out, visit)
+        };
+        let operations = (self.rows * self.classes * used.len()).saturating_mul(cost);
+        if operations < PARALLEL_OPERATIONS || rayon::current_num_threads() == 1 {
+            let mut buffers = Buffers::default();
+            return out
+                .chunks_mut(block_rows * width)
+                .enumerate()
+                .try_for_each(|block| run(&mut buffers, block));
+        }
+        let blocks = out.par_chunks_mut(block_rows * width).enumerate();
+        blocks.map_init(Buffers::default, run).find_first(Result::is_err).unwrap_or(Ok(()))
+    }
+
+    fn visit_block<T>(
+        &self,
+        used: &[usize],
+        rows: Range<usize>,
+        Buffers { converted, scratch }: &mut Buffers,
+        out: &mut [T],
+        visit: &Visit<T>,
+    ) -> Result<()> {
+        let features = self.features.as_ref().map(|x| x.slice_axis(Axis(0), rows.clone().into()));
+        let members = match &self.source {
+            Source::Checked(profiles) => {
+                return visit(&Block::new(profiles, used, rows, features), out, scratch);
+            }
+            Source::Unchecked(members) => members,
+        };
+        converted.resize(members.len(), Vec::new());
+        let cells = rows.start * self.classes..rows.end * self.classes;
+        let checked = members.iter().zip(converted).enumerate().map(|(member, (values, spare))| {
+            let origin = Origin { member, first_row: rows.start };
+            Ok(check::probabilities(values.slice(cells.clone()), self.classes, spare, origin)?
+                .into())
+        });
+        let profiles = Profiles::trusted(checked.collect::<Result<_>>()?, self.classes);
+        let block = Block::new(&profiles, used, 0..rows.len(), features).numbered_from(rows.start);
+        visit(&block, out, scratch)
+    }
+}
+
+pub(crate) type Visit<'a, T> = dyn Fn(&Block, &mut [T], &mut Vec<f32>) -> Result<()> + Sync + 'a;
+
+#[derive(Default)]
+struct Buffers {
+    converted: Vec<Vec<f32>>,
+    scratch: Vec<f32>,
+}
+
+impl<'a> From<&'a Profiles<'_>> for Batch<'a> {
+    fn from(profiles: &'a Profiles<'_>) -> Self {
+        let (members, rows, classes) = (profiles.members(), profiles.rows(), profiles.classes());
+        Self { source: Source::Checked(profiles), features: None, members, rows, classes }
+    }
+}
+
+impl Values<'_> {
+    /// The number of rows that every one of `members` holds.
+    #[inline]
+    pub(crate) fn rows(members: &[Self], classes: usize) -> Result<usize> {
+        if classes < 2 {
+            return Err(Error::TooFewClasses { classes });
+        }
+        let expected = members.first().ok_or(Error::NoMembers)?.len() / classes;
+        for (member, values) in members.iter().map(Self::len).enumerate() {
+            if values == expected * classes {
+                continue;
+            }
+            return Err(match values % classes {
+                0 => Error::UnequalRows { member, rows: values / classes, expected },
+                _ => Error::PartialRow { member, values, classes },
+            });
+        }
+        Ok(expected)
+    }
+
+    fn len(&self) -> usize {
+        match self {
+            Self::F32(values) => values.len(),
+            Self::F64(values) => values.len(),
+        }
+    }
+
+    fn slice(self, range: Range<usize>) -> Self {
+        match self {
+            Self::F32(values) => Self::F32(&values[range]),
+            Self::F64(values) => Self::F64(&values[range]),
+        }
+    }
+}
+
+impl<'a> From<&'a [f32]> for Values<'a> {
+    fn from(values: &'a [f32]) -> Self {
+        Self::F32(values)
+    }
+}
+
+impl<'a> From<&'a [f64]> for Values<'a> {
+    fn from(values: &'a [f64]) -> Self {
+        Self::F64(values)
+    }
+}
+
+impl<'a, T> From<&'a Vec<T>> for Values<'a>
+where
+    &'a [T]: Into<Self>,
+{
+    fn from(values: &'a Vec<T>) -> Self {
+        values.as_slice().into()
+    }
+}

@@ -1,0 +1,134 @@
+//! Makes sure that each row of a member is a probability vector.
+//!
+//! Each row is judged alone, so its fate does not depend on how a file is cut into batches.
+
+use decifuse_numeric::simd::level;
+use fearless_simd::prelude::*;
+use fearless_simd::{dispatch, f32x16};
+use fearless_simd_macros::simd;
+
+use crate::kernel::{LANES, tiles, with_tile};
+use crate::{Error, Fault, Result, Values};
+
+/// A row whose sum is this near to one is used as it stands.
+const EXACT: f64 = 1e-4;
+/// What `1 - a - b` can leave below zero.
+const NEGATIVE_NOISE: f64 = -1e-6;
+
+/// Returns the member's rows as probabilities: its own buffer if it can, else `spare`, filled.
+pub fn probabilities<'a>(
+    values: Values<'a>,
+    classes: usize,
+    spare: &'a mut Vec<f32>,
+    origin: Origin,
+) -> Result<&'a [f32]> {
+    spare.clear();
+    match values {
+        Values::F32(values) if are_exact(values, classes) => return Ok(values),
+        Values::F32(values) => {
+            spare.resize(values.len(), 0.0);
+            mend_rows(values, classes, spare, origin)?;
+        }
+        Values::F64(values) => {
+            dispatch!(level(), simd => narrow(simd, values, spare));
+            if !are_exact(spare, classes) {
+                mend_rows(values, classes, spare, origin)?;
+            }
+        }
+    }
+    Ok(spare)
+}
+
+/// Where a run of rows comes from, for errors.
+#[derive(Clone, Copy)]
+pub struct Origin {
+    pub member: usize,
+    pub first_row: usize,
+}
+
+/// Whether every row can be used as it stands.
+pub fn are_exact(values: &[f32], classes: usize) -> bool {
+    dispatch!(level(), simd => scan(simd, values, classes))
+}
+
+#[simd]
+fn scan<S: Simd>(simd: S, values: &[f32], classes: usize) -> bool {
+    // Stricter than `mend`, so that the two agree however their sums are rounded.
+    let slack = EXACT as f32 / 2.0;
+    let tiled = if classes < LANES { tiles::whole(values.len(), classes) } else { 0 };
+    let zero = f32x16::splat(simd, 0.0);
+    let (mut least, mut exact) = (zero, zero.simd_eq(zero));
+    with_tile!(simd, classes, tiled > 0, |tile, classes| {
+        for rows in values[..tiled].chunks_exact(LANES * classes) {
+            tiles::load(simd, rows, tile);
+            let (mut sum, mut low) = (tile[0], tile[0]);
+            for &class in &tile[1..] {
+                (sum, low) = (sum + class, low.min(class));
+            }
+            (least, exact) = (least.min(low), exact & (sum - 1.0).abs().simd_le(slack));
+        }
+    });
+    let mut exact = exact.all_true();
+    for row in values[tiled..].chunks_exact(classes) {
+        let (vectors, rest) = row.as_chunks::<LANES>();
+        let (mut sums, mut low) = (zero, zero);
+        for vector in vectors {
+            let vector = f32x16::load_array_ref(simd, vector);
+            (sums, low) = (sums + vector, low.min(vector));
+        }
+        least = least.min(low);
+        let mut sum = if vectors.is_empty() { 0.0 } else { sums.reduce_sum() };
+        for &value in rest {
+            sum += value;
+            exact &= value >= 0.0;
+        }
+        exact &= (sum - 1.0).abs() <= slack;
+    }
+    exact && least.simd_ge(0.0).all_true()
+}
+
+#[simd]
+fn narrow<S: Simd>(_: S, values: &[f64], out: &mut Vec<f32>) {
+    out.resize(values.len(), 0.0);
+    for (out, &value) in out.iter_mut().zip(values) {
+        *out = value as f32;
+    }
+}
+
+fn mend_rows<T: Copy + Into<f64>>(
+    values: &[T],
+    classes: usize,
+    out: &mut [f32],
+    Origin { member, first_row }: Origin,
+) -> Result<()> {
+    // Rounding to two decimals moves each value by up to 0.005.
+    let slack = (0.005 * classes as f64).clamp(0.02, 0.1) + EXACT;
+    let rows = values.chunks_exact(classes).zip(out.chunks_exact_mut(classes));
+    for (row, (values, out)) in (first_row..).zip(rows) {
+        mend(values, slack, out).map_err(|fault| Error::NotProbabilities { member, row, fault })?;
+    }
+    Ok(())
+}
+
+/// Turns percentages into fractions, and rescales a row that was rounded.
+#[inline]
+fn mend<T: Copy + Into<f64>>(row: &[T], slack: f64, out: &mut [f32]) -> Result<(), Fault> {
+    let mut sum = 0.0;
+    for &value in row {
+        match value.into() {
+            value if !value.is_finite() => return Err(Fault::NotFinite(value)),
+            value if value < NEGATIVE_NOISE => return Err(Fault::Negative(value)),
+            value => sum += value,
+        }
+    }
+    let whole = if sum > 10.0 { 100.0 } else { 1.0 };
+    let divisor = match (sum - whole).abs() {
+        gap if gap <= EXACT * whole => whole,
+        gap if gap <= slack * whole => sum,
+        _ => return Err(Fault::Sum(sum)),
+    };
+    for (out, &value) in out.iter_mut().zip(row) {
+        *out = (value.into().max(0.0) / divisor) as f32;
+    }
+    Ok(())
+}

@@ -1,0 +1,250 @@
+//! Modification of confidence values.
+//!
+//! "Ensemble of Classifiers with Modification of Confidence Values", LNCS 9842,
+//! doi:10.1007/978-3-319-45378-1_42.
+
+use fearless_simd::Simd;
+use serde::{Deserialize, Serialize};
+use strum::{Display, VariantArray};
+
+use crate::kernel::cells::{self, CellRule, RUN};
+use crate::kernel::{Block, Lane};
+use crate::rule::{Rule, are_weights, has_shape};
+use crate::{Error, Reference, Result};
+
+/// The parameters of `mcv`.
+///
+/// Its *decision scheme* is `DS(β) = mean + β · sd` of each member's supports on the reference rows,
+/// taken as zero where the member is wrong.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Mcv {
+    /// Which supports enter the scheme.
+    pub reading: Reading,
+    /// The β of the low threshold and of the high one: 0 and 1.
+    pub betas: [f32; 2],
+    /// For a support at most the low threshold, between the two, and at least the high one:
+    /// 0.75, 1 and 1.25.
+    pub multipliers: [f32; 3],
+}
+
+/// The values from which a member's thresholds for a class are taken, which the paper leaves open.
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, Display, VariantArray, Serialize, Deserialize,
+)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Reading {
+    /// Every row's support for its true class, so that all classes share their thresholds.
+    #[default]
+    Printed,
+    /// The supports for the class, in the rows of that class.
+    PerClass,
+    /// The supports for the class, in every row.
+    PerColumn,
+    /// The supports for the class, in the rows of that class that the member gets right.
+    CorrectOnly,
+}
+
+/// How many supports each of the multipliers of `mcv` applied to.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Firings {
+    /// At most the low threshold.
+    pub low: u64,
+    /// Between the thresholds.
+    pub middle: u64,
+    /// At least the high threshold.
+    pub high: u64,
+}
+
+impl Reading {
+    /// The four readings.
+    pub const ALL: &[Self] = Self::VARIANTS;
+}
+
+impl Default for Mcv {
+    fn default() -> Self {
+        Self { reading: Reading::Printed, betas: [0.0, 1.0], multipliers: [0.75, 1.0, 1.25] }
+    }
+}
+
+impl Mcv {
+    pub(crate) fn check(&self) -> Result<()> {
+        if !has_shape(&self.betas, &[2]) || self.betas[0] > self.betas[1] {
+            Err(Error::parameter("betas", "two finite numbers, the lower first", self.betas))
+        } else if !are_weights(&self.multipliers, 3) {
+            Err(Error::parameter("multipliers", "from 0 to 1e9", self.multipliers))
+        } else {
+            Ok(())
+        }
+    }
+
+    pub(crate) fn fit(&self, reference: &Reference) -> Scheme {
+        let (members, classes) = (reference.profiles().members(), reference.profiles().classes());
+        let moments: Vec<_> = (0..members).flat_map(|k| self.moments(reference, k)).collect();
+        let [low, high] = self.betas.map(|beta| moments.iter().map(|m| m.bound(beta)).collect());
+        Scheme::repeat(Thresholds { classes, low, high, multipliers: self.multipliers })
+    }
+
+    fn moments(&self, reference: &Reference, member: usize) -> Vec<Moments> {
+        let mut moments = vec![Moments::default(); reference.profiles().classes()];
+        for ((row, label), hit) in reference.rows_of(member).zip(reference.hits(member)) {
+            let kept = f32::from(u8::from(hit));
+            match self.reading {
+                Reading::Printed => moments[0].add(kept * row[label]),
+                Reading::PerClass => moments[label].add(kept * row[label]),
+                Reading::PerColumn => {
+                    moments.iter_mut().zip(row).for_each(|(m, p)| m.add(kept * p))
+                }
+                Reading::CorrectOnly if hit => moments[label].add(row[label]),
+                Reading::CorrectOnly => {}
+            }
+        }
+        match self.reading {
+            Reading::Printed => vec![moments[0]; moments.len()],
+            _ => moments,
+        }
+    }
+}
+
+/// Sums about the first value, so that equal values have no spread at all.
+#[derive(Clone, Copy, Default)]
+struct Moments {
+    count: f64,
+    first: f64,
+    sum: f64,
+    squares: f64,
+}
+
+impl Moments {
+    fn add(&mut self, value: f32) {
+        if self.count == 0.0 {
+            self.first = value.into();
+        }
+        let gap = f64::from(value) - self.first;
+        self.count += 1.0;
+        self.sum += gap;
+        self.squares += gap * gap;
+    }
+
+    fn bound(&self, beta: f32) -> f32 {
+        let gap = self.sum / self.count.max(1.0);
+        let variance = (self.squares - self.sum * gap).max(0.0) / (self.count - 1.0).max(1.0);
+        (self.first + gap + f64::from(beta) * variance.sqrt()) as f32
+    }
+}
+
+/// The thresholds, with each member's repeated so that a run of cells can start at any class.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(try_from = "Thresholds", into = "Thresholds")]
+pub struct Scheme(Thresholds);
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+struct Thresholds {
+    classes: usize,
+    low: Vec<f32>,
+    high: Vec<f32>,
+    multipliers: [f32; 3],
+}
+
+impl Thresholds {
+    /// Cuts or repeats each member's `old` values to `new` values.
+    fn resized(self, old: usize, new: usize) -> Self {
+        let [low, high] = [self.low, self.high].map(|bounds| {
+            let members = bounds.chunks_exact(old);
+            members.flat_map(|member| member.iter().copied().cycle().take(new)).collect()
+        });
+        Self { low, high, ..self }
+    }
+}
+
+impl Scheme {
+    fn repeat(thresholds: Thresholds) -> Self {
+        let classes = thresholds.classes;
+        Self(thresholds.resized(classes, classes + RUN))
+    }
+
+    pub fn firings(&self, block: &Block) -> Firings {
+        let mut counts = [0; 3];
+        self.for_each_support(block, |_, _, _, band| counts[band] += 1);
+        let [low, middle, high] = counts;
+        Firings { low, middle, high }
+    }
+
+    /// Visits each member, row and support, with the index of its multiplier.
+    fn for_each_support(&self, block: &Block, mut visit: impl FnMut(usize, usize, f32, usize)) {
+        for member in 0..block.members() {
+            let start = member * (block.classes + RUN);
+            let (low, high) = (&self.0.low[start..], &self.0.high[start..]);
+            for (row, supports) in block.member(member).chunks_exact(block.classes).enumerate() {
+                for ((&support, &low), &high) in supports.iter().zip(low).zip(high) {
+                    let band = if support >= high { 2 } else { usize::from(support > low) };
+                    visit(member, row, support, band);
+                }
+            }
+        }
+    }
+}
+
+impl CellRule for Scheme {
+    type Member<'a> = (&'a [f32], &'a [f32]);
+
+    #[inline(always)]
+    fn member(&self, member: usize, class: usize) -> Self::Member<'_> {
+        let start = member * (self.0.classes + RUN) + class;
+        (&self.0.low[start..][..RUN], &self.0.high[start..][..RUN])
+    }
+
+    #[inline(always)]
+    fn fold<S: Simd, V: Lane<S>>(
+        &self,
+        simd: S,
+        (low, high): Self::Member<'_>,
+        offset: usize,
+        total: V,
+        support: V,
+    ) -> V {
+        let (low, high) = (V::first(simd, &low[offset..]), V::first(simd, &high[offset..]));
+        let [damp, keep, raise] = self.0.multipliers;
+        let unraised = support.if_above(low, V::all(simd, keep), V::all(simd, damp));
+        total + support * support.if_at_least(high, V::all(simd, raise), unraised)
+    }
+}
+
+impl Rule for Scheme {
+    fn score(&self, block: &Block, scores: &mut [f32]) -> Result<()> {
+        cells::score(self, block, scores);
+        Ok(())
+    }
+
+    fn row_weights(&self, block: &Block, out: &mut [f32]) -> Result<()> {
+        out.fill(0.0);
+        self.for_each_support(block, |member, row, support, band| {
+            out[row * block.members() + member] += support * self.0.multipliers[band];
+        });
+        Ok(())
+    }
+
+    fn is_valid(&self, members: usize, classes: usize) -> bool {
+        let shape = [members, classes + RUN];
+        self.0.classes == classes
+            && has_shape(&self.0.low, &shape)
+            && has_shape(&self.0.high, &shape)
+            && are_weights(&self.0.multipliers, 3)
+    }
+}
+
+impl TryFrom<Thresholds> for Scheme {
+    type Error = Error;
+
+    fn try_from(thresholds: Thresholds) -> Result<Self> {
+        let has_a_member = (2..=thresholds.low.len()).contains(&thresholds.classes);
+        if has_a_member { Ok(Self::repeat(thresholds)) } else { Err(Error::Damaged) }
+    }
+}
+
+impl From<Scheme> for Thresholds {
+    fn from(Scheme(thresholds): Scheme) -> Self {
+        let classes = thresholds.classes;
+        thresholds.resized(classes + RUN, classes)
+    }
+}

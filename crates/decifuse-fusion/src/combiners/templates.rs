@@ -1,0 +1,117 @@
+//! Decision templates.
+//!
+//! Kuncheva, Bezdek and Duin, "Decision templates for multiple classifier fusion: an experimental
+//! comparison", Pattern Recognition 34(2), 2001.
+
+use serde::{Deserialize, Serialize};
+
+use super::affine::Affine;
+use crate::kernel::decide::{self, Link};
+use crate::kernel::{Block, rows};
+use crate::rule::Rule;
+use crate::{Reference, Result};
+
+/// The scale is one number, which this many scores settle.
+const MOST_SCORES: usize = 1 << 16;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Templates {
+    nearness: Affine,
+    scale: f32,
+}
+
+/// Scores a row `p` by `p · t − |t|² / 2` for each class's mean row `t`, which is half of `|p|²`
+/// less the squared distance. A class with no rows has the ideal template: all its support.
+pub fn nearness(reference: &Reference) -> Affine {
+    let (members, classes) = (reference.profiles().members(), reference.profiles().classes());
+    let sizes = reference.class_sizes();
+    let mut weights = Vec::with_capacity(members * classes * classes);
+    for member in 0..members {
+        let mut sums = vec![0.0; classes * classes];
+        for (row, label) in reference.rows_of(member) {
+            sums[label * classes..].iter_mut().zip(row).for_each(|(sum, &p)| *sum += f64::from(p));
+        }
+        for (class, (sums, &size)) in sums.chunks_exact_mut(classes).zip(&sizes).enumerate() {
+            sums[class] += f64::from(size == 0);
+            weights.extend(sums.iter().map(|sum| (sum / size.max(1) as f64) as f32));
+        }
+    }
+    let offsets = weights.chunks_exact(classes).map(|template| -square(template) / 2.0).collect();
+    Affine { weights, offsets }
+}
+
+impl Templates {
+    pub fn fit(reference: &Reference) -> Result<Self> {
+        let (profiles, nearness) = (reference.profiles(), nearness(reference));
+        let sample = reference.sample(MOST_SCORES / profiles.classes());
+        let labels: Vec<_> = sample.iter().map(|&row| reference.labels()[row]).collect();
+        let (sample, used) =
+            (profiles.select_rows(&sample)?, Vec::from_iter(0..profiles.members()));
+        let mut scores = vec![0.0; labels.len() * profiles.classes()];
+        rows::score(&nearness, &Block::new(&sample, &used, 0..labels.len(), None), &mut scores);
+        Ok(Self { nearness, scale: likeliest_scale(&scores, &labels) })
+    }
+
+    /// Writes one less the mean squared difference from each template.
+    pub fn similarities(&self, block: &Block, out: &mut [f32]) {
+        rows::score(&self.nearness, block, out);
+        let (members, classes) = (block.members(), block.classes);
+        for (row, scores) in out.chunks_exact_mut(classes).enumerate() {
+            let own = (0..members).map(|k| square(&block.member(k)[row * classes..][..classes]));
+            let own: f32 = own.sum();
+            for score in scores {
+                *score = (1.0 - (own - 2.0 * *score) / (members * classes) as f32).max(0.0);
+            }
+        }
+    }
+}
+
+fn square(row: &[f32]) -> f32 {
+    row.iter().map(|value| value * value).sum()
+}
+
+/// Bisects on the slope of the log loss, which is convex in the scale. The targets are smoothed as
+/// Platt's are, so that rows that are all right do not make the scale infinite.
+fn likeliest_scale(scores: &[f32], labels: &[usize]) -> f32 {
+    let classes = scores.len() / labels.len();
+    let doubt = 1.0 / (labels.len() as f64 + 1.0);
+    let target = |(row, &label): (&[f32], &usize)| {
+        let mean = row.iter().map(|&score| f64::from(score)).sum::<f64>() / classes as f64;
+        (1.0 - doubt) * f64::from(row[label]) + doubt * mean
+    };
+    // Measuring from each row's best keeps rounding in the probabilities out of the slope.
+    let mut scores = scores.to_vec();
+    for row in scores.chunks_exact_mut(classes) {
+        let top = row.iter().copied().fold(f32::MIN, f32::max);
+        row.iter_mut().for_each(|score| *score -= top);
+    }
+    let observed: f64 = scores.chunks_exact(classes).zip(labels).map(target).sum();
+    let (mut low, mut high, mut probabilities) = (1e-3_f32, 1e6_f32, scores.clone());
+    for _ in 0..12 {
+        let scale = (low * high).sqrt();
+        probabilities.copy_from_slice(&scores);
+        decide::normalise(Link::Softmax(scale), &mut probabilities, classes);
+        let expected: f64 = probabilities.iter().zip(&scores).map(|(p, s)| f64::from(p * s)).sum();
+        *if expected < observed { &mut low } else { &mut high } = scale;
+    }
+    (low * high).sqrt()
+}
+
+impl Rule for Templates {
+    fn score(&self, block: &Block, scores: &mut [f32]) -> Result<()> {
+        rows::score(&self.nearness, block, scores);
+        Ok(())
+    }
+
+    fn link(&self) -> Link {
+        Link::Softmax(self.scale)
+    }
+
+    fn cost(&self, classes: usize) -> usize {
+        classes
+    }
+
+    fn is_valid(&self, members: usize, classes: usize) -> bool {
+        self.nearness.is_valid(members, classes) && (1e-9..=1e9).contains(&self.scale)
+    }
+}

@@ -1,0 +1,66 @@
+//! Plurality voting, plain or weighted.
+//!
+//! Kuncheva and Rodríguez, "A weighted voting framework for classifiers ensembles", Knowledge and
+//! Information Systems 38, 2014.
+
+use fearless_simd::Simd;
+use serde::{Deserialize, Serialize};
+
+use crate::kernel::rows::{self, RowRule};
+use crate::kernel::{Block, Lane, decide};
+use crate::rule::{Rule, are_weights};
+use crate::{Reference, Result};
+
+/// The weight of each member's vote.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Vote(pub Vec<f32>);
+
+/// The weights that are best for independent members. One no better than chance gets none.
+pub fn log_odds(reference: &Reference) -> Vec<f64> {
+    let rows = reference.labels().len() as f64;
+    let rivals = (reference.profiles().classes() - 1) as f64;
+    // One imagined row of each class keeps a faultless member's weight finite.
+    let odds = |accuracy: f64| (accuracy * rows + 1.0) / ((1.0 - accuracy) * rows + rivals);
+    reference.accuracies().into_iter().map(|a| (odds(a) * rivals).ln().max(0.0)).collect()
+}
+
+impl RowRule for Vote {
+    #[inline(always)]
+    fn add<S: Simd, V: Lane<S>>(
+        &self,
+        simd: S,
+        member: usize,
+        row: &[V],
+        totals: &mut [V],
+        _: &mut [V],
+    ) {
+        let (top, zero) = (decide::highest(row), V::all(simd, 0.0));
+        let mut ties = zero;
+        for &support in row {
+            ties = support.if_at_least(top, ties + 1.0, ties);
+        }
+        let share = V::all(simd, self.0[member]) / ties;
+        for (total, &support) in totals.iter_mut().zip(row) {
+            *total = *total + support.if_at_least(top, share, zero);
+        }
+    }
+}
+
+impl Rule for Vote {
+    fn score(&self, block: &Block, scores: &mut [f32]) -> Result<()> {
+        rows::score(self, block, scores);
+        Ok(())
+    }
+
+    fn cost(&self, _: usize) -> usize {
+        4
+    }
+
+    fn weights(&self, _: usize) -> Vec<f32> {
+        self.0.clone()
+    }
+
+    fn is_valid(&self, members: usize, _: usize) -> bool {
+        are_weights(&self.0, members)
+    }
+}

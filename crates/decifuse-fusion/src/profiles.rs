@@ -1,0 +1,215 @@
+//! What the members say about a batch of samples, checked.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use ndarray::{Array3, ArrayView2};
+
+use crate::check::{self, Origin};
+use crate::kernel::decide;
+use crate::{Batch, Error, Result, Values};
+
+/// Each member's probabilities for each sample: `[members, rows, classes]`.
+///
+/// Every row is checked once, when the profiles are made. A row in percentages becomes fractions,
+/// and one whose sum is a little off, as rounding leaves it, is rescaled. Buffers of `f32` that
+/// need neither are borrowed.
+#[derive(Clone, Debug)]
+pub struct Profiles<'a> {
+    storage: Storage<'a>,
+    members: usize,
+    rows: usize,
+    classes: usize,
+}
+
+#[derive(Clone, Debug)]
+enum Storage<'a> {
+    Separate(Vec<Cow<'a, [f32]>>),
+    Stacked(Cow<'a, [f32]>),
+}
+
+impl<'a> Profiles<'a> {
+    /// From one buffer of `f32` or `f64` for each member, holding its rows one after another.
+    pub fn new(
+        members: impl IntoIterator<Item = impl Into<Values<'a>>>,
+        classes: usize,
+    ) -> Result<Self> {
+        let members: Vec<Values> = members.into_iter().map(Into::into).collect();
+        Values::rows(&members, classes)?;
+        let check = |(member, values)| {
+            let mut spare = Vec::new();
+            check::probabilities(values, classes, &mut spare, Origin { member, first_row: 0 })?;
+            Ok(match values {
+                Values::F32(values) if spare.is_empty() => Cow::Borrowed(values),
+                _ => Cow::Owned(spare),
+            })
+        };
+        let checked = members.into_iter().enumerate().map(check).collect::<Result<_>>()?;
+        Ok(Self::trusted(checked, classes))
+    }
+
+    /// One sample's profile, from its members' rows one after another. It allocates only to convert.
+    pub fn one(profile: impl Into<Values<'a>>, classes: usize) -> Result<Self> {
+        let profile = profile.into();
+        let members = Values::rows(&[profile], classes)?;
+        match profile {
+            Values::F32(values) if members > 0 && check::are_exact(values, classes) => {
+                Ok(Self { storage: Storage::Stacked(values.into()), members, rows: 1, classes })
+            }
+            _ => {
+                let mut spare = Vec::new();
+                let origin = Origin { member: 0, first_row: 0 };
+                check::probabilities(profile, classes, &mut spare, origin).map_err(transposed)?;
+                Self::stacked(spare, (members, 1, classes))
+            }
+        }
+    }
+
+    /// Takes over an array of shape `[members, rows, classes]`, in any memory order.
+    pub fn from_array(array: Array3<f32>) -> Result<Self> {
+        let shape @ (_, rows, classes) = array.dim();
+        let array = if array.is_standard_layout() { array } else { standard(&array) };
+        let length = array.len();
+        let (mut values, offset) = array.into_raw_vec_and_offset();
+        values.drain(..offset.unwrap_or(0));
+        values.truncate(length);
+        Values::rows(&[Values::F32(&values)], classes)?;
+        let mut spare = Vec::new();
+        for (member, values) in values.chunks_mut((rows * classes).max(1)).enumerate() {
+            let origin = Origin { member, first_row: 0 };
+            check::probabilities(Values::F32(values), classes, &mut spare, origin)?;
+            values[..spare.len()].copy_from_slice(&spare);
+        }
+        Self::stacked(values, shape)
+    }
+
+    /// The number of members.
+    #[inline]
+    pub fn members(&self) -> usize {
+        self.members
+    }
+
+    /// The number of samples.
+    #[inline]
+    pub fn rows(&self) -> usize {
+        self.rows
+    }
+
+    /// The number of classes.
+    #[inline]
+    pub fn classes(&self) -> usize {
+        self.classes
+    }
+
+    /// One member's rows, one after another.
+    ///
+    /// # Panics
+    ///
+    /// If there is no such member.
+    #[inline]
+    pub fn member(&self, member: usize) -> &[f32] {
+        match &self.storage {
+            Storage::Separate(members) => &members[member],
+            Storage::Stacked(values) => {
+                let length = self.rows * self.classes;
+                &values[member * length..][..length]
+            }
+        }
+    }
+
+    /// The class that one member gives each sample.
+    ///
+    /// # Panics
+    ///
+    /// If there is no such member.
+    pub fn decisions(&self, member: usize) -> Vec<usize> {
+        let mut decisions = vec![0; self.rows];
+        decide::labels(self.member(member), self.classes, &mut decisions);
+        decisions
+    }
+
+    /// A view of these members, in this order.
+    pub fn select_members(&self, members: &[usize]) -> Result<Profiles<'_>> {
+        Error::unless_below("member", members, self.members)?;
+        if members.is_empty() {
+            return Err(Error::NoMembers);
+        }
+        let chosen = members.iter().map(|&member| self.member(member).into());
+        Ok(Profiles::trusted(chosen.collect(), self.classes))
+    }
+
+    /// A view of a range of rows.
+    pub fn slice_rows(&self, rows: Range<usize>) -> Result<Profiles<'_>> {
+        if rows.end > self.rows {
+            return Err(Error::OutOfRange { what: "row", index: rows.end - 1, count: self.rows });
+        }
+        let cells = rows.start.min(rows.end) * self.classes..rows.end * self.classes;
+        let sliced = (0..self.members).map(|member| self.member(member)[cells.clone()].into());
+        Ok(Profiles::trusted(sliced.collect(), self.classes))
+    }
+
+    /// A copy of these rows, in this order.
+    pub fn select_rows(&self, rows: &[usize]) -> Result<Profiles<'static>> {
+        Error::unless_below("row", rows, self.rows)?;
+        let classes = self.classes;
+        let mut values = Vec::with_capacity(self.members * rows.len() * classes);
+        for member in 0..self.members {
+            let member = self.member(member);
+            match member.as_chunks::<2>() {
+                (pairs, _) if classes == 2 => values.extend(rows.iter().flat_map(|&r| pairs[r])),
+                _ => rows.iter().for_each(|row| values.extend(&member[row * classes..][..classes])),
+            }
+        }
+        Profiles::stacked(values, (self.members, rows.len(), classes))
+    }
+
+    /// These profiles with the samples' features, which most dynamic selectors need.
+    pub fn with_features<'b, 'f: 'b>(
+        &'b self,
+        features: impl Into<Option<ArrayView2<'f, f32>>>,
+    ) -> Batch<'b> {
+        Batch::from(self).with_features(features)
+    }
+
+    /// A copy of shape `[members, rows, classes]`.
+    pub fn to_array(&self) -> Array3<f32> {
+        let shape = (self.members, self.rows, self.classes);
+        Array3::from_shape_fn(shape, |(k, row, class)| self.member(k)[row * self.classes + class])
+    }
+
+    /// From one or more members of equal length, whose rows are known to be probabilities.
+    pub(crate) fn trusted(members: Vec<Cow<'a, [f32]>>, classes: usize) -> Self {
+        let rows = members[0].len() / classes;
+        Self { members: members.len(), storage: Storage::Separate(members), rows, classes }
+    }
+
+    /// All the values, if they are in one buffer.
+    #[inline]
+    pub(crate) fn as_stacked(&self) -> Option<&[f32]> {
+        match &self.storage {
+            Storage::Stacked(values) => Some(values),
+            Storage::Separate(_) => None,
+        }
+    }
+
+    fn stacked(values: Vec<f32>, (members, rows, classes): (usize, usize, usize)) -> Result<Self> {
+        match members {
+            0 => Err(Error::NoMembers),
+            _ => Ok(Self { storage: Storage::Stacked(values.into()), members, rows, classes }),
+        }
+    }
+}
+
+fn standard(array: &Array3<f32>) -> Array3<f32> {
+    array.as_standard_layout().into_owned()
+}
+
+/// One sample's members are checked as if they were one member's rows.
+fn transposed(error: Error) -> Error {
+    match error {
+        Error::NotProbabilities { member, row, fault } => {
+            Error::NotProbabilities { member: row, row: member, fault }
+        }
+        other => other,
+    }
+}
