@@ -1,8 +1,52 @@
-//! Reports of classifier experiments: an HTML page, tables and figures.
+//! Reports of classifier experiments: an HTML page, tables and figures, all as strings.
+//!
+//! ```
+//! use decifuse_report::{DatasetResults, Direction, Method, Metric, Outcome, Report, Results, Role};
+//!
+//! let method = |name: &str, role| Method { name: name.into(), role };
+//! let dataset = |name: &str, errors: [f64; 2]| DatasetResults {
+//!     name: name.into(),
+//!     outcomes: errors.map(|e| Outcome { scores: vec![Some(e)], ..Outcome::default() }).into(),
+//!     ..DatasetResults::default()
+//! };
+//! let results = Results {
+//!     title: "Is fusion worth it?".into(),
+//!     metrics: vec![Metric {
+//!         name: "error".into(),
+//!         label: "error".into(),
+//!         direction: Direction::LowerIsBetter,
+//!         percentage: true,
+//!     }],
+//!     methods: vec![method("sum", Role::Combiner), method("single-best", Role::Baseline)],
+//!     datasets: vec![dataset("iris", [0.04, 0.05]), dataset("wine", [0.01, 0.03])],
+//!     notes: Vec::new(),
+//! };
+//!
+//! let report = Report::new(&results)?;
+//! println!("{}\n\n{}", report.answer().join("\n"), report.score_table());
+//! assert!(report.render().iter().any(|(name, _)| name == "report.html"));
+//! # Ok::<(), decifuse_report::Error>(())
+//! ```
 
+mod answer;
+mod check;
+mod document;
+mod escape;
+mod exports;
+mod figures;
+mod heat_map;
+mod line_chart;
+mod report;
 mod results;
+mod sections;
+mod table;
+mod tables;
 
-pub use decifuse_stats::Direction;
+pub use check::Error;
+pub use decifuse_stats::{Comparison, Direction};
+pub use line_chart::{LineChart, Panel, Series};
+pub use report::Report;
 pub use results::{
     Confusion, DatasetResults, Method, Metric, Outcome, Rejection, Results, Role, Split,
 };
+pub use table::Table;

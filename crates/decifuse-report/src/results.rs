@@ -125,3 +125,31 @@ pub struct Rejection {
     /// The error among the accepted rows; `None` if there were none.
     pub selective_error: Option<f64>,
 }
+
+impl Results {
+    /// The indices of the methods whose role passes the test.
+    pub(crate) fn methods_where(&self, test: impl Fn(Role) -> bool) -> Vec<usize> {
+        (0..self.methods.len()).filter(|&method| test(self.methods[method].role)).collect()
+    }
+}
+
+impl DatasetResults {
+    /// A pooled score, if it is defined and finite.
+    pub(crate) fn score(&self, method: usize, metric: usize) -> Option<f64> {
+        self.outcomes[method].scores[metric].filter(|score| score.is_finite())
+    }
+}
+
+impl Metric {
+    /// A score as tables show it, without its unit.
+    pub(crate) fn number(&self, score: f64) -> String {
+        if self.percentage { format!("{:.2}", 100.0 * score) } else { format!("{score:.4}") }
+    }
+
+    /// The label with its unit, to head a table or a column.
+    pub(crate) fn heading(&self) -> String {
+        let mut characters = self.label.chars();
+        let initial: String = characters.next().into_iter().flat_map(char::to_uppercase).collect();
+        format!("{initial}{}{}", characters.as_str(), if self.percentage { " (%)" } else { "" })
+    }
+}

@@ -8,6 +8,9 @@ use crate::{Comparison, PostHoc};
 
 const BAR_COLOUR: &str = "#0072b2";
 const THIN: Pen = Pen::solid(INK, 1.0);
+const NAME: Font = Font::new(13.0, Anchor::End);
+/// With a name wider than this, all go on the left: two such columns would not fit on a page.
+const LONG_NAME: f64 = 260.0;
 const BAR_SPACING: f64 = 9.0;
 const ROW_SPACING: f64 = 19.0;
 /// How far the lines to the names reach beyond the axis; the mean ranks are written on this part.
@@ -61,8 +64,12 @@ impl Comparison {
     /// The better half is named on the left and the rest on the right, so that no lines cross.
     fn draw_methods(&self, canvas: &mut Canvas, axis: Axis) {
         let top = bar_y(self.groups().len()) + 14.0;
+        let is_long = |(name, _): &(String, f64)| NAME.width(name) > LONG_NAME;
+        let all_left = self.mean_ranks().iter().any(is_long);
         for (place, (name, rank)) in self.mean_ranks().iter().enumerate() {
-            let (row, end, outwards, name_anchor, rank_anchor) = if 2 * place < axis.methods {
+            let (row, end, outwards, name_anchor, rank_anchor) = if all_left
+                || 2 * place < axis.methods
+            {
                 (place, -OVERHANG, -1.0, Anchor::End, Anchor::Start)
             } else {
                 (axis.methods - 1 - place, axis.length + OVERHANG, 1.0, Anchor::Start, Anchor::End)
@@ -73,7 +80,7 @@ impl Comparison {
             canvas.text(
                 (end + 6.0 * outwards, y),
                 name,
-                Font { bold, ..Font::new(13.0, name_anchor) },
+                Font { bold, anchor: name_anchor, ..NAME },
             );
             let font = Font { colour: MUTED, ..Font::new(10.5, rank_anchor) };
             canvas.text((end - 2.0 * outwards, y - 7.0), &format!("{rank:.2}"), font);

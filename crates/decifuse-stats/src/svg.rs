@@ -114,6 +114,14 @@ impl Canvas {
         self.write(format_args!(">{}</text>\n", escape(text)));
     }
 
+    /// Text broken into lines of at most `width`, the last of them at the point.
+    pub fn text_above(&mut self, (x, y): Point, text: &str, font: Font, width: f64) {
+        let lines = font.wrap(text, width);
+        for (line, above) in lines.iter().zip((0..lines.len()).rev()) {
+            self.text((x, y - font.line_height() * above as f64), line, font);
+        }
+    }
+
     /// The lowest y drawn so far.
     pub fn bottom(&self) -> f64 {
         self.most.1
@@ -151,6 +159,29 @@ impl Font {
     /// Plain dark text.
     pub const fn new(size: f64, anchor: Anchor) -> Self {
         Self { size, anchor, colour: INK, bold: false, turned: false }
+    }
+
+    /// The distance from one line to the next.
+    pub fn line_height(self) -> f64 {
+        1.25 * self.size
+    }
+
+    /// The text in lines of at most `width`, broken between words where it has any.
+    pub fn wrap(self, text: &str, width: f64) -> Vec<&str> {
+        let (mut lines, mut start, mut after_word) = (Vec::new(), 0, 0);
+        for (at, character) in text.char_indices() {
+            let end = at + character.len_utf8();
+            if at > start && self.width(&text[start..end]) > width {
+                let cut = if after_word > start { after_word } else { at };
+                lines.push(&text[start..cut]);
+                start = cut;
+            }
+            if matches!(character, ' ' | '-' | '_' | '/') {
+                after_word = end;
+            }
+        }
+        lines.extend(Some(&text[start..]).filter(|rest| !rest.is_empty()));
+        lines
     }
 
     /// An upper estimate of the text's width, since the reader's machine picks the typeface.
