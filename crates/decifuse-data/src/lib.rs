@@ -1,1 +1,43 @@
 //! Read tables as people save them; impute, encode and scale features.
+//!
+//! ```
+//! use decifuse_data::{Dataset, Encoder, Input, ReadOptions};
+//!
+//! let text = "size;colour;kind\n1,5;red;a\n;blue;b\n2,5;red;b\n";
+//! let data = Dataset::read(Input::bytes("toys.csv", text), &ReadOptions::default())?;
+//! assert_eq!(data.classes.names(), ["a", "b"]);
+//!
+//! let encoder = Encoder::fit(&data.features, &[0, 1, 2])?;
+//! assert_eq!(encoder.sources(), ["size", "colour", "colour"]);
+//! let features = encoder.encode_all(&data.features)?;
+//! assert_eq!(features[[1, 0]], 0.0);
+//! # Ok::<(), decifuse_data::Error>(())
+//! ```
+//!
+//! CSV and its kin, ARFF, KEEL, `.npy`, `.npz` and gzip are always read. The features `parquet`
+//! and `xlsx` add those formats.
+
+mod classes;
+mod dataset;
+mod description;
+mod encoder;
+mod error;
+mod input;
+mod limits;
+mod options;
+mod read;
+mod roles;
+mod spelling;
+mod table;
+mod typing;
+
+pub use ndarray;
+
+pub use self::classes::Classes;
+pub use self::dataset::Dataset;
+pub use self::description::{ColumnDescription, Description, Role};
+pub use self::encoder::{Batches, Encoder};
+pub use self::error::{Error, ErrorKind};
+pub use self::input::Input;
+pub use self::options::{DateOrder, Decimal, ReadOptions};
+pub use self::table::{Column, Kind, Table};

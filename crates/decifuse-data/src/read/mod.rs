@@ -1,0 +1,178 @@
+//! The one reader that every kind of file goes through: any format in, untyped cells out.
+
+mod arff;
+mod blocks;
+pub(crate) mod cells;
+mod delimited;
+mod header;
+mod layout;
+pub(crate) mod npy;
+pub(crate) mod npz;
+#[cfg(feature = "parquet")]
+mod parquet;
+mod text;
+#[cfg(feature = "xlsx")]
+mod xlsx;
+
+use self::cells::Chunk;
+use crate::error::{Result, in_file};
+use crate::input::{Content, Window};
+use crate::spelling::names;
+use crate::{DateOrder, Decimal, ErrorKind, Input, ReadOptions, limits};
+
+/// An open table.
+pub(crate) struct Reader {
+    pub file: String,
+    pub schema: Schema,
+    /// What to make of each column's cells.
+    pub modes: Vec<Mode>,
+    body: Box<dyn Body>,
+    rows: u64,
+}
+
+/// What is known of a table before its rows are read.
+#[derive(Default)]
+pub(crate) struct Schema {
+    /// The format, in words.
+    pub format: String,
+    pub fields: Vec<Field>,
+    /// Whether the file names its columns.
+    pub named: bool,
+    /// The column that the file declares to be the target.
+    pub target: Option<usize>,
+    pub decimal: Option<Decimal>,
+    pub notes: Vec<String>,
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct Field {
+    /// As it is written: it may be blank, or a repeat.
+    pub name: String,
+    pub declared: Declared,
+    /// Whether the column is among the inputs, in a file that lists them.
+    pub is_input: Option<bool>,
+}
+
+/// The type that a file gives a column.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(crate) enum Declared {
+    #[default]
+    Nothing,
+    Number,
+    /// Every word is a category, even one that elsewhere means a missing value.
+    Nominal,
+    /// Dates written as text.
+    Date(Option<DateOrder>),
+    /// Dates held as days since 1970.
+    Days,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Mode {
+    Skip,
+    /// Cells that spell numbers become numbers.
+    Values,
+    /// Cells keep their spelling.
+    Words,
+}
+
+/// What the caller knows of the table, which helps where its layout is in doubt.
+#[derive(Clone, Copy)]
+pub(crate) enum Expect<'a> {
+    /// Several columns of any kind.
+    Table,
+    /// The columns that a model was fitted on, with their names if they had any.
+    Features { names: &'a [String], count: usize },
+    /// A column of labels, or columns of probabilities whose names may be numbers.
+    Predictions,
+}
+
+/// The rows of a table in one format.
+trait Body: Send {
+    /// Some more rows, about `blocks` times what suits the cache; no chunks at the end.
+    fn read(&mut self, modes: &[Mode], blocks: usize, notes: &mut Vec<String>) -> Result<Vec<Chunk>>;
+}
+
+type Opened = (Schema, Box<dyn Body>);
+
+impl Reader {
+    pub fn open(input: &Input, options: &ReadOptions, expect: Expect) -> Result<Self> {
+        in_file(input.name(), || {
+            let (mut schema, body) = open(input.open()?, options, expect)?;
+            limits::COLUMNS.check(schema.fields.len())?;
+            schema.decimal = options.decimal.or(schema.decimal);
+            let modes = vec![Mode::Values; schema.fields.len()];
+            Ok(Self { file: input.name().to_owned(), schema, modes, body, rows: 0 })
+        })
+    }
+
+    /// A distinct name for each column.
+    pub fn names(&self) -> Vec<String> {
+        names::distinct(self.schema.fields.iter().map(|field| &field.name))
+    }
+
+    /// The next rows, which are none only at the end. `blocks` are parsed in parallel.
+    pub fn read(&mut self, blocks: usize) -> Result<Chunk> {
+        self.gather(blocks, 1)
+    }
+
+    /// All the rows that are left, of which there must be some.
+    pub fn read_all(&mut self) -> Result<Chunk> {
+        let chunk = self.gather(16, usize::MAX)?;
+        if chunk.rows.count == 0 { Err(ErrorKind::NoRows.in_file(&self.file)) } else { Ok(chunk) }
+    }
+
+    /// The notes so far, each naming the file.
+    pub fn notes(&self) -> Vec<String> {
+        self.schema.notes.iter().map(|note| format!("{}: {note}", self.file)).collect()
+    }
+
+    fn gather(&mut self, blocks: usize, rows: usize) -> Result<Chunk> {
+        let mut all = Chunk::new(self.modes.len());
+        in_file(&self.file, || {
+            while all.rows.count < rows {
+                let mut chunks = self.body.read(&self.modes, blocks, &mut self.schema.notes)?;
+                match chunks.len() {
+                    0 => break,
+                    1 if all.rows.count == 0 => all = chunks.remove(0),
+                    _ => all.extend(&chunks)?,
+                }
+            }
+            Ok(())
+        })?;
+        all.rows.first = self.rows;
+        self.rows += all.rows.count as u64;
+        Ok(all)
+    }
+}
+
+fn open(content: Content, options: &ReadOptions, expect: Expect) -> Result<Opened> {
+    let (magic, content) = content.peek()?;
+    let unsupported = |what: &str, remedy| Err(ErrorKind::Unsupported { what: what.into(), remedy }.into());
+    match &magic[..] {
+        magic if magic.starts_with(npy::MAGIC) => Ok(npy::Array::open(content.into_window()?)?.into_table()?),
+        magic if magic.starts_with(npz::MAGIC) => open_archive(content.into_window()?, options, expect),
+        #[cfg(feature = "parquet")]
+        [b'P', b'A', b'R', b'1', ..0x20, ..] => parquet::open(content.into_window()?),
+        #[cfg(not(feature = "parquet"))]
+        [b'P', b'A', b'R', b'1', ..0x20, ..] => unsupported("Parquet", "build with the feature `parquet`"),
+        [0xd0, 0xcf, 0x11, 0xe0, ..] => unsupported("an .xls or encrypted workbook", "save it as .xlsx or CSV"),
+        [0x28, 0xb5, 0x2f, 0xfd, ..] | [0xfd, b'7', b'z', ..] | [b'B', b'Z', b'h', _, b'1', b'A', ..] => {
+            unsupported("compression other than gzip", "decompress the file first")
+        }
+        [0x80, 2..=5, ..] => unsupported("a Python pickle", "save it as CSV or with numpy.save"),
+        _ => text::open(content.into_stream(), options, expect),
+    }
+}
+
+#[cfg_attr(not(feature = "xlsx"), expect(unused_variables))]
+fn open_archive(window: Window, options: &ReadOptions, expect: Expect) -> Result<Opened> {
+    let mut archive = npz::Archive::open(window.clone())?;
+    if !archive.is_workbook() {
+        return npy::Array::open(archive.labels()?)?.into_table();
+    }
+    #[cfg(feature = "xlsx")]
+    return xlsx::open(window, options, expect);
+    #[cfg(not(feature = "xlsx"))]
+    Err(ErrorKind::Unsupported { what: "a workbook".into(), remedy: "build with the feature `xlsx`" }.into())
+}

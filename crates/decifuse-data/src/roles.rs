@@ -1,0 +1,119 @@
+//! The columns that are not features: labels, groups, times and identifiers.
+
+use std::collections::HashSet;
+
+use crate::error::Result;
+use crate::read::Declared;
+use crate::read::cells::{Cells, NO_CODE};
+use crate::spelling::{self, excerpt, names, number};
+use crate::table::{Categories, Column, Quantity, Values};
+use crate::typing::{self, Typist};
+use crate::{Classes, Decimal, ErrorKind};
+
+/// The labels in a column. Beside words `NA` may be a class, but not beside numbers.
+pub(crate) fn labels(typist: &Typist, cells: &Cells) -> Categories {
+    let is_value = |word: &str| number::Readings::of(word).is_number() || spelling::is_one_of(word, &["true", "false"]);
+    let is_gap = |word: &str| spelling::is_one_of(word, &["NA", "N/A", "NaN", "NULL"]);
+    let mut others = cells.words.iter().filter(|word| !typist.is_missing(word) && !is_gap(word));
+    let gaps_are_missing = typist.declared != Declared::Nominal && others.all(|word| is_value(word));
+    let mut labels = typing::spellings(cells, |word| typist.is_missing(word) || (gaps_are_missing && is_gap(word)));
+    if typist.decimal == Some(Decimal::Comma) {
+        let numbers = labels.names.iter_mut().filter(|name| number::plain_with_comma(name.as_bytes()).is_some());
+        numbers.for_each(|name| *name = name.replace(',', "."));
+    }
+    labels
+}
+
+/// The classes of a target, and the class of each of `rows`. `is_forced` says that the user
+/// vouches for them.
+pub(crate) fn classes(column: &str, labels: &Categories, rows: &[usize], is_forced: bool) -> Result<(Classes, Vec<usize>)> {
+    let counts = labels.counts(rows.iter().copied());
+    let used: Vec<usize> = (0..counts.len()).filter(|&code| counts[code] > 0).collect();
+    let names = || used.iter().map(|&code| &labels.names[code]);
+    let (column, distinct) = (column.to_owned(), used.len());
+    if distinct == 0 {
+        return Err(ErrorKind::NoLabels(column).into());
+    }
+    if !is_forced {
+        let value = |name: &String| number::plain(name.as_bytes());
+        let fraction = names().find(|name| value(name).is_some_and(|value| value.fract() != 0.0));
+        let are_numbers = 10 * names().filter_map(value).count() >= 9 * distinct;
+        let is_scattered = distinct > 20 && 2 * distinct > rows.len();
+        let is_continuous = fraction.is_some() && (distinct > 20 || distinct > 2 && 2 * distinct > rows.len());
+        // Classes are numbered without gaps, and measurements leave many values that occur once.
+        let is_measured = distinct > 50 && 4 * counts.iter().filter(|&&count| count == 1).count() > distinct;
+        if are_numbers && (is_continuous || is_scattered || is_measured) {
+            let example = excerpt(fraction.unwrap_or(&labels.names[used[0]]));
+            return Err(ErrorKind::ContinuousTarget { column, distinct, example }.into());
+        }
+        if is_scattered {
+            return Err(ErrorKind::UniqueTarget { column, distinct, rows: rows.len() }.into());
+        }
+    }
+    let (classes, indices) = Classes::encode(names())?;
+    let mut class_of = vec![0; counts.len()];
+    used.iter().zip(indices).for_each(|(&code, class)| class_of[code] = class);
+    Ok((classes, rows.iter().map(|&row| class_of[labels.codes[row] as usize]).collect()))
+}
+
+/// The group of each of `rows`, numbered in the order that they first appear.
+pub(crate) fn groups(typist: &Typist, cells: &Cells, rows: &[usize]) -> Result<Vec<usize>> {
+    let Categories { codes, names } = typing::categories(cells, |word| typist.is_missing(word));
+    let (mut numbers, mut count) = (vec![None; names.len()], 0..);
+    let group = |&row: &usize| match codes[row] {
+        NO_CODE => Err(blank(typist, "a group", row)),
+        code => Ok(*numbers[code as usize].get_or_insert_with(|| count.next().unwrap_or_default())),
+    };
+    rows.iter().map(group).collect()
+}
+
+/// Indices into `rows`, from the earliest to the latest. Rows at one time keep their order.
+pub(crate) fn time_order(typist: &Typist, cells: Cells, rows: &[usize]) -> Result<Vec<usize>> {
+    let wrong = |value| ErrorKind::WrongType { column: typist.name.into(), expected: "dates or numbers", value };
+    let Some(quantity) = typist.quantity(&cells)? else {
+        return Err(wrong(cells.words.first().map_or_else(|| "categories".into(), |word| excerpt(word))).into());
+    };
+    let (times, strays) = typist.numbers(cells, quantity)?;
+    if let Some(&row) = rows.iter().find(|&&row| times[row].is_nan()) {
+        return Err(match strays.filter(|strays| strays.place == typist.rows.place(row)) {
+            Some(strays) => wrong(strays.first).at(strays.place),
+            None => blank(typist, "a time", row),
+        });
+    }
+    let mut order: Vec<usize> = (0..rows.len()).collect();
+    order.sort_by(|&a, &b| times[rows[a]].total_cmp(&times[rows[b]]));
+    Ok(order)
+}
+
+pub(crate) fn blank(typist: &Typist, role: &'static str, row: usize) -> crate::Error {
+    ErrorKind::Blank { column: typist.name.into(), role }.at(typist.rows.place(row))
+}
+
+/// Why a column says nothing of rows that it has not seen, if so. `written` is its name in the
+/// file, or `None` if the file has no header.
+pub(crate) fn uselessness(column: &Column, written: Option<&str>) -> Option<&'static str> {
+    const ENOUGH_ROWS: usize = 20;
+    let filled = column.len() - column.missing();
+    let is_named_so = written.is_some_and(names::is_identifier);
+    match &column.values {
+        _ if filled == 0 => Some("it is empty"),
+        Values::Categories(categories) => {
+            let counts = categories.counts(0..column.len());
+            let once = counts.iter().filter(|&&count| count == 1).count();
+            let is_unique = once == filled && (is_named_so || filled >= ENOUGH_ROWS / 2);
+            let is_scattered = 2 * once > filled && filled >= ENOUGH_ROWS;
+            (is_unique || is_scattered).then_some("it looks like an identifier or free text")
+        }
+        Values::Numbers(numbers, Quantity::Number) => {
+            let counts_rows = numbers.len() >= ENOUGH_ROWS
+                && (numbers[0] == 0.0 || numbers[0] == 1.0)
+                && numbers.windows(2).all(|pair| pair[1] == pair[0] + 1.0);
+            let is_identifier = is_named_so && numbers.iter().all(|number| number.is_nan() || number.fract() == 0.0) && {
+                let distinct: HashSet<u64> = numbers.iter().map(|number| number.to_bits()).collect();
+                10 * distinct.len() >= 9 * filled
+            };
+            (counts_rows || is_identifier).then_some("it looks like a row number or an identifier")
+        }
+        Values::Numbers(..) => None,
+    }
+}

@@ -1,0 +1,70 @@
+//! Dates, read as days since 1970.
+
+use jiff::SignedDuration;
+use jiff::civil::{self, Time};
+use jiff::fmt::strtime::BrokenDownTime;
+
+use crate::DateOrder;
+
+pub(crate) const SECONDS_A_DAY: f64 = 86_400.0;
+
+const UNAMBIGUOUS: [&str; 10] = [
+    "%Y-%m-%d",
+    "%Y/%m/%d",
+    "%Y.%m.%d",
+    "%d.%m.%Y",
+    "%d %b %Y",
+    "%d %B %Y",
+    "%d-%b-%Y",
+    "%d-%b-%y",
+    "%b %d, %Y",
+    "%B %d, %Y",
+];
+const DAY_FIRST: [&str; 3] = ["%d/%m/%Y", "%d-%m-%Y", "%d/%m/%y"];
+const MONTH_FIRST: [&str; 3] = ["%m/%d/%Y", "%m-%d-%Y", "%m/%d/%y"];
+const TIMES: [&str; 4] = ["%H:%M:%S%.f", "%H:%M", "%I:%M:%S %p", "%I:%M %p"];
+const OFFSETS: [&str; 3] = ["%:z", "%z", "%:::z"];
+
+/// The days from 1970 to the date in `word`, with any time of day as a fraction.
+pub(crate) fn days(word: &str, order: Option<DateOrder>) -> Option<f64> {
+    if !(6..=48).contains(&word.len()) || word.bytes().filter(u8::is_ascii_digit).count() < 3 {
+        return None;
+    }
+    if word.len() == 7 && word.as_bytes()[4] == b'-' {
+        return days(&format!("{word}-01"), None);
+    }
+    let ordered: &[&str] = match order {
+        Some(DateOrder::DayFirst) => &DAY_FIRST,
+        Some(DateOrder::MonthFirst) => &MONTH_FIRST,
+        None => &[],
+    };
+    ordered.iter().chain(&UNAMBIGUOUS).find_map(|format| {
+        let (parsed, length) = BrokenDownTime::parse_prefix(format, word).ok()?;
+        let date = parsed.to_date().ok().filter(|date| date.year() >= 1000)?;
+        let since = date.duration_since(civil::date(1970, 1, 1)) + time(word.get(length..)?)?;
+        Some(since.as_secs_f64() / SECONDS_A_DAY)
+    })
+}
+
+/// The time since midnight, in UTC if an offset is given.
+fn time(text: &str) -> Option<SignedDuration> {
+    if text.is_empty() {
+        return Some(SignedDuration::ZERO);
+    }
+    let text = text.strip_prefix(['T', ' '])?;
+    TIMES.iter().find_map(|format| {
+        let (parsed, length) = BrokenDownTime::parse_prefix(format, text).ok()?;
+        let offset = match text.get(length..)?.trim_start() {
+            "" | "Z" | "UTC" => 0,
+            rest => OFFSETS.iter().find_map(|f| BrokenDownTime::parse(f, rest).ok())?.offset()?.seconds(),
+        };
+        let local = parsed.to_time().ok()?.duration_since(Time::midnight());
+        Some(local - SignedDuration::from_secs(offset.into()))
+    })
+}
+
+/// The date on which `days` since 1970 fall.
+pub(crate) fn text(days: f64) -> String {
+    let since = SignedDuration::from_secs((days.floor() * SECONDS_A_DAY) as i64);
+    civil::date(1970, 1, 1).checked_add(since).map_or_else(|_| format!("day {days}"), |date| date.to_string())
+}
