@@ -152,6 +152,14 @@ impl Fuser {
         Self(Parts { members, used: (0..members).collect(), ..self.0 })
     }
 
+    /// The same fuser, for profiles of `members` members among which its own are those at
+    /// `selected`, in increasing order. This is how a [`Selection`](crate::Selection) is applied.
+    pub fn widened(self, selected: &[usize], members: usize) -> Result<Self> {
+        Error::unless_equal("selected members", self.0.members, selected.len())?;
+        let used = self.0.used.iter().map(|&member| selected[member]).collect();
+        Parts { members, used, ..self.0 }.try_into()
+    }
+
     /// For `mcv`, how often each multiplier applies to these profiles. Otherwise `None`.
     pub fn firings(&self, profiles: &Profiles) -> Result<Option<Firings>> {
         self.check_shape(profiles.members(), profiles.classes())?;
