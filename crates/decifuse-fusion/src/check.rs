@@ -4,14 +4,16 @@
 
 use decifuse_numeric::simd::level;
 use fearless_simd::prelude::*;
-use fearless_simd::{dispatch, f32x16};
+use fearless_simd::{dispatch, f32x16, mask32x16};
 use fearless_simd_macros::simd;
 
-use crate::kernel::{LANES, tiles, with_tile};
+use crate::kernel::{LANES, tiles};
 use crate::{Error, Fault, Result, Values};
 
 /// A row whose sum is this near to one is used as it stands.
 const EXACT: f64 = 1e-4;
+/// Stricter, so that the quick scan and `mend` agree however their sums are rounded.
+const SURELY_EXACT: f32 = 5e-5;
 /// What `1 - a - b` can leave below zero.
 const NEGATIVE_NOISE: f64 = -1e-6;
 
@@ -53,21 +55,16 @@ pub fn are_exact(values: &[f32], classes: usize) -> bool {
 
 #[simd]
 fn scan<S: Simd>(simd: S, values: &[f32], classes: usize) -> bool {
-    // Stricter than `mend`, so that the two agree however their sums are rounded.
-    let slack = EXACT as f32 / 2.0;
     let tiled = if classes < LANES { tiles::whole(values.len(), classes) } else { 0 };
     let zero = f32x16::splat(simd, 0.0);
     let (mut least, mut exact) = (zero, zero.simd_eq(zero));
-    with_tile!(simd, classes, tiled > 0, |tile, classes| {
-        for rows in values[..tiled].chunks_exact(LANES * classes) {
-            tiles::load(simd, rows, tile);
-            let (mut sum, mut low) = (tile[0], tile[0]);
-            for &class in &tile[1..] {
-                (sum, low) = (sum + class, low.min(class));
-            }
-            (least, exact) = (least.min(low), exact & (sum - 1.0).abs().simd_le(slack));
-        }
-    });
+    if tiled > 0 {
+        let (pair, many) = (&mut [zero; 2], &mut [zero; LANES]);
+        (least, exact) = match classes {
+            2 => scan_tiles(simd, &values[..tiled], pair),
+            _ => scan_tiles(simd, &values[..tiled], &mut many[..classes]),
+        };
+    }
     let mut exact = exact.all_true();
     for row in values[tiled..].chunks_exact(classes) {
         let (vectors, rest) = row.as_chunks::<LANES>();
@@ -82,9 +79,28 @@ fn scan<S: Simd>(simd: S, values: &[f32], classes: usize) -> bool {
             sum += value;
             exact &= value >= 0.0;
         }
-        exact &= (sum - 1.0).abs() <= slack;
+        exact &= (sum - 1.0).abs() <= SURELY_EXACT;
     }
     exact && least.simd_ge(0.0).all_true()
+}
+
+/// Returns the least value in each lane, and whether all its rows sum to one.
+#[inline(always)]
+fn scan_tiles<S: Simd>(
+    simd: S,
+    values: &[f32],
+    tile: &mut [f32x16<S>],
+) -> (f32x16<S>, mask32x16<S>) {
+    let (mut least, mut exact) = (f32x16::splat(simd, 0.0), mask32x16::splat(simd, true));
+    for rows in values.chunks_exact(LANES * tile.len()) {
+        tiles::load(simd, rows, tile);
+        let (mut sum, mut low) = (tile[0], tile[0]);
+        for &class in &tile[1..] {
+            (sum, low) = (sum + class, low.min(class));
+        }
+        (least, exact) = (least.min(low), exact & (sum - 1.0).abs().simd_le(SURELY_EXACT));
+    }
+    (least, exact)
 }
 
 #[simd]

@@ -153,13 +153,7 @@ impl<'a> Profiles<'a> {
         Error::unless_below("row", rows, self.rows)?;
         let classes = self.classes;
         let mut values = Vec::with_capacity(self.members * rows.len() * classes);
-        for member in 0..self.members {
-            let member = self.member(member);
-            match member.as_chunks::<2>() {
-                (pairs, _) if classes == 2 => values.extend(rows.iter().flat_map(|&r| pairs[r])),
-                _ => rows.iter().for_each(|row| values.extend(&member[row * classes..][..classes])),
-            }
-        }
+        (0..self.members).for_each(|member| self.gather(member, rows, &mut values));
         Profiles::stacked(values, (self.members, rows.len(), classes))
     }
 
@@ -181,6 +175,18 @@ impl<'a> Profiles<'a> {
     pub(crate) fn trusted(members: Vec<Cow<'a, [f32]>>, classes: usize) -> Self {
         let rows = members[0].len() / classes;
         Self { members: members.len(), storage: Storage::Separate(members), rows, classes }
+    }
+
+    /// Appends these rows of a member to `out`.
+    pub(crate) fn gather(&self, member: usize, rows: &[usize], out: &mut Vec<f32>) {
+        let (member, classes, start) = (self.member(member), self.classes, out.len());
+        if classes == 2 {
+            out.resize(start + 2 * rows.len(), 0.0);
+            let (pairs, out) = (member.as_chunks::<2>().0, out[start..].as_chunks_mut().0);
+            out.iter_mut().zip(rows).for_each(|(out, &row)| *out = pairs[row]);
+        } else {
+            rows.iter().for_each(|row| out.extend_from_slice(&member[row * classes..][..classes]));
+        }
     }
 
     /// All the values, if they are in one buffer.

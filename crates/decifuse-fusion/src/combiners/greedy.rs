@@ -3,13 +3,14 @@
 //! Caruana, Niculescu-Mizil, Crew and Ksikes, "Ensemble selection from libraries of models", ICML
 //! 2004.
 
-use ndarray::{Array2, s};
+use ndarray::Array2;
 
 use super::table_size;
+use crate::kernel::gram;
 use crate::{Reference, Result};
 
 /// The values of one member whose products are summed in single precision.
-const BLOCK_VALUES: usize = 2048;
+const BLOCK_VALUES: usize = 1024;
 
 /// The products of the members' errors, pair by pair, summed over rows and classes.
 ///
@@ -27,20 +28,19 @@ impl Errors {
         let profiles = reference.profiles();
         let (members, classes) = (profiles.members(), profiles.classes());
         table_size("greedy", &[members, members])?;
-        let block_rows = (BLOCK_VALUES / classes).clamp(1, rows.len().max(1));
-        let mut products = Array2::zeros((members, members));
-        let mut errors = Array2::<f32>::zeros((members, block_rows * classes));
-        for rows in rows.chunks(block_rows) {
-            for (member, mut errors) in errors.outer_iter_mut().enumerate() {
-                let (supports, errors) = (profiles.member(member), errors.as_slice_mut());
-                for (errors, &row) in errors.unwrap_or_default().chunks_exact_mut(classes).zip(rows)
-                {
-                    errors.copy_from_slice(&supports[row * classes..][..classes]);
-                    errors[reference.labels()[row]] -= 1.0;
-                }
+        let (mut products, mut errors) = (Array2::zeros((members, members)), Vec::new());
+        for rows in rows.chunks((BLOCK_VALUES / classes).max(1)) {
+            let mut truths = vec![0.0; rows.len() * classes];
+            for (truth, &row) in truths.chunks_exact_mut(classes).zip(rows) {
+                truth[reference.labels()[row]] = 1.0;
             }
-            let errors = errors.slice(s![.., ..rows.len() * classes]);
-            products.zip_mut_with(&errors.dot(&errors.t()), |sum, &add| *sum += f64::from(add));
+            errors.clear();
+            for member in 0..members {
+                profiles.gather(member, rows, &mut errors);
+                let errors = &mut errors[member * truths.len()..];
+                errors.iter_mut().zip(&truths).for_each(|(support, truth)| *support -= truth);
+            }
+            gram::add(&errors, &mut products);
         }
         Ok(Self(products))
     }

@@ -26,6 +26,7 @@ pub trait Lane<S: Simd>:
     fn smaller(self, other: Self) -> Self;
     fn if_above(self, bound: Self, then: Self, otherwise: Self) -> Self;
     fn if_at_least(self, bound: Self, then: Self, otherwise: Self) -> Self;
+    fn logarithm(self, simd: S) -> Self;
     fn exp_each(simd: S, values: &mut [Self]);
     fn ln_each(simd: S, values: &mut [Self]);
 }
@@ -59,6 +60,11 @@ impl<S: Simd> Lane<S> for f32 {
     #[inline(always)]
     fn if_at_least(self, bound: Self, then: Self, otherwise: Self) -> Self {
         std::hint::select_unpredictable(self >= bound, then, otherwise)
+    }
+
+    #[inline(always)]
+    fn logarithm(self, simd: S) -> Self {
+        ln(f32x16::splat(simd, self))[0]
     }
 
     #[inline(always)]
@@ -111,6 +117,11 @@ impl<S: Simd> Lane<S> for f32x16<S> {
     #[inline(always)]
     fn if_at_least(self, bound: Self, then: Self, otherwise: Self) -> Self {
         self.simd_ge(bound).select(then, otherwise)
+    }
+
+    #[inline(always)]
+    fn logarithm(self, _: S) -> Self {
+        ln(self)
     }
 
     #[inline(always)]

@@ -6,6 +6,7 @@
 mod block;
 pub mod cells;
 pub mod decide;
+pub mod gram;
 mod lane;
 pub mod rows;
 pub mod tiles;
