@@ -3,7 +3,7 @@
 use decifuse_numeric::logistic::LogisticModel;
 use serde::{Deserialize, Serialize};
 
-use crate::knn::{Knn, KnnModel};
+use crate::knn::{Knn, KnnModel, LinfaKnn};
 use crate::mlp::{Mlp, MlpModel};
 use crate::svm::{LinfaSvm, Svm, SvmModel};
 use crate::trees::{Boosting, BoostingModel, Cart, CartModel, Forest, ForestModel, LinfaTree};
@@ -16,6 +16,8 @@ use crate::{Error, Learner, Logistic, Model};
 pub enum Spec {
     /// Nearest neighbours.
     Knn(Knn),
+    /// Nearest neighbours found by linfa-nn.
+    LinfaKnn(LinfaKnn),
     /// Support vector machines.
     Svm(Svm),
     /// Support vector machines solved by linfa-svm.
@@ -38,6 +40,7 @@ impl Spec {
     pub(crate) fn learner(&self) -> &dyn Learner {
         match self {
             Self::Knn(learner) => learner,
+            Self::LinfaKnn(learner) => learner,
             Self::Svm(learner) => learner,
             Self::LinfaSvm(learner) => learner,
             Self::Mlp(learner) => learner,

@@ -1,6 +1,6 @@
 //! Nearest neighbours (Cover and Hart, "Nearest neighbor pattern classification", 1967).
 
-use decifuse_numeric::neighbours::{Index, Neighbour};
+use decifuse_numeric::neighbours::{Index, IndexError, KdTree, Neighbour};
 use serde::{Deserialize, Serialize};
 
 use crate::built_in::{Saved, SavedModel};
@@ -34,8 +34,17 @@ impl Learner for Knn {
     }
 
     fn fit(&self, training: &TrainingSet, _: Seed) -> Result<Fitted, Error> {
+        self.fit_with(training, Index::new(training.values(), training.columns()).map(Search::Own))
+    }
+}
+
+impl Knn {
+    fn fit_with(
+        &self,
+        training: &TrainingSet,
+        index: Result<Search, IndexError>,
+    ) -> Result<Fitted, Error> {
         self.check(training.size())?;
-        let index = Index::new(training.values(), training.columns());
         Ok(Fitted::saved(Saved::Knn(KnnModel {
             k: self.k.clone(),
             classes: training.classes(),
@@ -46,20 +55,49 @@ impl Learner for Knn {
     }
 }
 
+/// A [`Knn`] that searches with linfa-nn's k-d tree, up to 16 features. It gives the same
+/// probabilities, more slowly.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct LinfaKnn(pub Knn);
+
+impl Learner for LinfaKnn {
+    fn members(&self) -> Vec<String> {
+        self.0.members()
+    }
+
+    fn check(&self, size: Size) -> Result<(), Error> {
+        self.0.check(size)
+    }
+
+    fn fit(&self, training: &TrainingSet, seed: Seed) -> Result<Fitted, Error> {
+        match KdTree::new(training.values(), training.columns()) {
+            Err(IndexError::TooWide { .. }) => self.0.fit(training, seed),
+            tree => self.0.fit_with(training, tree.map(Search::Linfa)),
+        }
+    }
+}
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct KnnModel {
     k: Vec<usize>,
     classes: usize,
-    index: Index,
+    index: Search,
     labels: Vec<usize>,
     weights: Option<Vec<f32>>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+enum Search {
+    Own(Index),
+    Linfa(KdTree),
 }
 
 impl Model for KnnModel {
     fn predict(&self, rows: &[f32], out: &mut [f32]) {
         let (each, most) = (out.len() / self.k.len(), self.k.iter().copied().max().unwrap_or(1));
         out.fill(0.0);
-        self.index.nearest_with_ties(rows, most, |row, nearest| {
+        let visit = |row: usize, nearest: &[Neighbour]| {
             for (member, &k) in self.k.iter().enumerate() {
                 self.vote(
                     nearest,
@@ -67,7 +105,11 @@ impl Model for KnnModel {
                     &mut out[member * each + row * self.classes..][..self.classes],
                 );
             }
-        });
+        };
+        match &self.index {
+            Search::Own(index) => index.nearest_with_ties(rows, most, visit),
+            Search::Linfa(tree) => tree.nearest_with_ties(rows, most, visit),
+        }
     }
 
     fn members(&self) -> usize {
@@ -98,8 +140,11 @@ impl KnnModel {
 
 impl SavedModel for KnnModel {
     fn check(&self, columns: usize, classes: usize) -> Result<(), Error> {
-        let rows = self.index.rows();
-        let shaped = self.index.width() == columns && self.classes == classes;
+        let (rows, width) = match &self.index {
+            Search::Own(index) => (index.rows(), index.width()),
+            Search::Linfa(tree) => (tree.rows(), tree.width()),
+        };
+        let shaped = width == columns && self.classes == classes;
         sound(shaped && !self.k.contains(&0), "a k-NN member has the wrong shape")?;
         let labelled =
             self.labels.len() == rows && self.labels.iter().all(|&label| label < classes);

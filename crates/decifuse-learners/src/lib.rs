@@ -34,7 +34,7 @@ pub use built_in::Spec;
 pub use decifuse_numeric::Seed;
 pub use error::Error;
 pub use fitted::Fitted;
-pub use knn::Knn;
+pub use knn::{Knn, LinfaKnn};
 pub use learner::{Learner, Model};
 pub use logistic::Logistic;
 pub use mlp::Mlp;

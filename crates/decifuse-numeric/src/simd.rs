@@ -90,6 +90,16 @@ pub fn map_in_place<S: Simd>(simd: S, values: &mut [f32], map: impl Fn(f32x16<S>
     }
 }
 
+/// The positions of the bits that are set in a mask, from the lowest.
+#[inline(always)]
+pub fn set_bits(mut bits: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let position = (bits != 0).then_some(bits.trailing_zeros() as usize);
+        bits &= bits.wrapping_sub(1);
+        position
+    })
+}
+
 #[cfg(test)]
 mod tests {
     use fearless_simd::dispatch;

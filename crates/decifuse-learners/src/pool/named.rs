@@ -5,8 +5,8 @@ use std::str::FromStr;
 use super::{Entry, Pool};
 use crate::error::closest;
 use crate::{
-    Boosting, Cart, Criterion, Error, Forest, Kernel, Knn, LinfaSvm, LinfaTree, Logistic, Mlp,
-    Size, Spec, Svm,
+    Boosting, Cart, Criterion, Error, Forest, Kernel, Knn, LinfaKnn, LinfaSvm, LinfaTree, Logistic,
+    Mlp, Size, Spec, Svm,
 };
 
 /// A size at which `standard` changes nothing.
@@ -23,20 +23,20 @@ impl Pool {
 
     /// The paper's sixteen members: four each of k-NN, SVM, neural network and tree.
     pub fn paper() -> Self {
-        before_the_trees(Spec::Svm).with(Spec::Tree(paper_trees()))
+        before_the_trees(Spec::Knn, Spec::Svm).with(Spec::Tree(paper_trees()))
     }
 
-    /// The pool `paper`, with its SVMs from linfa-svm and its trees from linfa-trees.
+    /// The pool `paper`, with its search from linfa-nn, SVMs from linfa-svm and trees from linfa-trees.
     pub fn linfa() -> Self {
-        before_the_trees(|svm| Spec::LinfaSvm(LinfaSvm(svm)))
+        before_the_trees(|knn| Spec::LinfaKnn(LinfaKnn(knn)), |svm| Spec::LinfaSvm(LinfaSvm(svm)))
             .with(Spec::LinfaTree(LinfaTree(paper_trees())))
     }
 }
 
 /// The paper's first twelve members.
-fn before_the_trees(svm: fn(Svm) -> Spec) -> Pool {
+fn before_the_trees(knn: fn(Knn) -> Spec, svm: fn(Svm) -> Spec) -> Pool {
     Pool::new([
-        Spec::Knn(Knn { k: vec![3, 5, 7, 9] }),
+        knn(Knn { k: vec![3, 5, 7, 9] }),
         svm(Svm::new(Kernel::Linear, [1.0])),
         svm(Svm::new(Kernel::Poly, [1.0])),
         svm(Svm::new(Kernel::Rbf, [1.0, 10.0])),

@@ -22,7 +22,7 @@ pub struct LinfaSvm(pub Svm);
 
 impl Learner for LinfaSvm {
     fn members(&self) -> Vec<String> {
-        self.0.members().iter().map(|name| format!("linfa-{name}")).collect()
+        self.0.members()
     }
 
     fn check(&self, size: Size) -> Result<(), Error> {

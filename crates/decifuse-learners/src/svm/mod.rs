@@ -1,7 +1,7 @@
 //! Support vector machines (Cortes and Vapnik, "Support-vector networks", 1995).
 //!
 //! `one_against_one` makes a `problem` of each pair of classes. `dual` (with `smo` and `gram`),
-//! `primal` or `linfa` solves it, and `platt` turns its margins into log odds. The `model` joins
+//! `primal` (with `symmetric`) or `linfa` solves it, and `platt` turns its margins into log odds. The `model` joins
 //! the pairs by `coupling`.
 
 mod coupling;
@@ -15,7 +15,11 @@ mod platt;
 mod primal;
 mod problem;
 mod smo;
+mod symmetric;
+#[cfg(test)]
+mod tests;
 
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use self::kernel::{KernelFunction, MAX_DEGREE};
@@ -37,7 +41,7 @@ const MOST_WORK: f64 = 1e13;
 pub struct Svm {
     /// The kind of kernel.
     pub kernel: Kernel,
-    /// The cost of a margin violation, for each member. In ascending order they share most work.
+    /// The cost of a margin violation, for each member. The members share one kernel matrix.
     #[serde(deserialize_with = "crate::settings::one_or_many")]
     pub c: Vec<f32>,
     /// The scale γ of `poly` and `rbf`. The default is one over the number of features.
@@ -95,7 +99,7 @@ impl Svm {
 
     fn solve(&self, problem: &Problem) -> Vec<Solution> {
         if self.kernel == Kernel::Linear && primal::suits(problem) {
-            self.c.iter().map(|&c| primal::solve(problem, c)).collect()
+            self.c.par_iter().map(|&c| primal::solve(problem, c)).collect()
         } else {
             dual::solve(problem, self.kernel_function(problem.width), &self.c)
         }

@@ -1,38 +1,40 @@
 //! The linear machine, by an augmented Lagrangian whose subproblems go to Newton's method (Yan and
 //! Li, "An efficient augmented Lagrangian method for support vector machine", 2020).
 //!
-//! It takes a few dozen passes over the rows however much the classes overlap, where dual methods
-//! take thousands. Each subproblem is piecewise quadratic in the weights, and only the rows near
-//! the margin curve it.
+//! It takes some dozens of passes over the rows however much the classes overlap, where dual
+//! methods take thousands. Each subproblem is piecewise quadratic in the weights, and only the rows
+//! near the margin curve it.
 
-use decifuse_numeric::panels::{Lanes, Panels};
-use decifuse_numeric::simd::level;
+use decifuse_numeric::panels::{LANES, Lanes, Panels};
+use decifuse_numeric::simd::{level, set_bits};
 use fearless_simd::prelude::*;
 use fearless_simd::{dispatch, f32x16};
 use fearless_simd_macros::simd;
 use rayon::prelude::*;
 
 use super::problem::{FOLD_TOLERANCE, Problem, Solution, TOLERANCE};
+use super::symmetric::{Symmetric, add_multiple, dot};
 
-/// Beyond this, solving a system of equations in the features costs more than SMO does.
-pub(super) const MOST_FEATURES: usize = 400;
+/// Beyond this, a system of equations in the features costs more than SMO does.
+pub(super) const MOST_FEATURES: usize = 2048;
 /// Newton's method needs far fewer steps than this, unless rounding has made it cycle.
 const MOST_STEPS: usize = 2000;
 
-/// Whether the problem is narrow enough for a system of equations in its features to be cheap.
+/// With fewer than two rows for each feature the classes can usually be parted, and SMO is quick.
 pub(super) fn suits(problem: &Problem) -> bool {
-    problem.width <= MOST_FEATURES && problem.rows() > 8 * problem.width
+    problem.width <= MOST_FEATURES && problem.rows() > 2 * problem.width
 }
 
 pub(super) fn solve(problem: &Problem, c: f32) -> Solution {
     let panels = Panels::new(problem.width, problem.features.chunks_exact(problem.width));
     let mut primal = Primal::new(problem, &panels, c);
-    let scale = c * problem.weights.iter().sum::<f32>() / problem.rows() as f32;
-    let converged = primal.optimise(0.5 * scale, TOLERANCE);
+    let mean_limit = c * problem.weights.iter().sum::<f32>() / problem.rows() as f32;
+    // With this first penalty every row starts out free, so the first step is to least squares.
+    let converged = primal.optimise(0.5 * mean_limit, TOLERANCE);
     let folds = problem.folds.par_iter().map(|held_out| {
         let mut fold = primal.clone();
         held_out.iter().for_each(|&row| Lanes::flat_mut(&mut fold.limits)[row] = 0.0);
-        let converged = fold.optimise(8.0 * scale, FOLD_TOLERANCE);
+        let converged = fold.optimise(8.0 * mean_limit, FOLD_TOLERANCE);
         (held_out.iter().map(|&row| fold.margin(row)).collect(), converged)
     });
     Solution {
@@ -50,6 +52,7 @@ struct Primal<'a> {
     problem: &'a Problem,
     panels: &'a Panels,
     limits: Vec<Lanes>,
+    penalty: f32,
     plane: Vec<f64>,
     /// Each row's sign less its margin.
     residuals: Vec<Lanes>,
@@ -61,8 +64,14 @@ struct Primal<'a> {
     free: Vec<u64>,
     /// The sum of the rows, each times its multiplier.
     pull: Vec<f64>,
-    /// The lower triangle of the sum of the free rows' outer products.
-    scatter: Vec<f64>,
+    /// The sum of the free rows' outer products.
+    scatter: Symmetric,
+}
+
+/// A change in the plane, and the change that it makes in each row's margin.
+struct Step {
+    plane: Vec<f64>,
+    margins: Vec<Lanes>,
 }
 
 impl<'a> Primal<'a> {
@@ -72,13 +81,14 @@ impl<'a> Primal<'a> {
             problem,
             panels,
             limits: Lanes::pack(problem.limits(c)),
+            penalty: 0.0,
             plane: vec![0.0; size],
             residuals: Lanes::pack(problem.signs.iter().copied()),
             anchors: Lanes::zeros(problem.rows()),
             multipliers: Lanes::zeros(problem.rows()),
             free: vec![0; panels.count()],
             pull: vec![0.0; size],
-            scatter: vec![0.0; size * size],
+            scatter: Symmetric::zeros(size),
         }
     }
 
@@ -86,125 +96,124 @@ impl<'a> Primal<'a> {
         self.problem.signs[row] - Lanes::flat(&self.residuals)[row]
     }
 
-    fn optimise(&mut self, mut penalty: f32, tolerance: f32) -> bool {
-        let mut shifts = Lanes::zeros(self.problem.rows());
-        dispatch!(level(), simd => self.update(simd, penalty));
+    fn optimise(&mut self, penalty: f32, tolerance: f32) -> bool {
+        self.penalty = penalty;
+        dispatch!(level(), simd => self.update(simd));
         for _ in 0..MOST_STEPS.min(self.problem.max_iterations) {
-            let direction = self.newton_direction(penalty);
-            let (length, reach) =
-                dispatch!(level(), simd => self.advance(simd, &direction, penalty, &mut shifts));
-            let same_piece = dispatch!(level(), simd => self.update(simd, penalty));
-            if (same_piece && length == 1.0) || reach < 0.01 * tolerance {
-                let moves = Lanes::flat(&self.multipliers).iter().zip(Lanes::flat(&self.anchors));
+            let step = self.newton_step(self.pull.clone());
+            let (length, reach) = dispatch!(level(), simd => self.search_line(simd, &step));
+            let same_piece = self.take(&step, length);
+            let is_lost_in_rounding = reach < 0.01 * tolerance || length * reach < 1e-7;
+            if (same_piece && length == 1.0) || is_lost_in_rounding {
                 // A multiplier's move, over the penalty, bounds its row's violation.
-                if moves.into_iter().all(|(new, old)| (new - old).abs() < 0.5 * tolerance * penalty)
-                {
+                let mut moves =
+                    Lanes::flat(&self.multipliers).iter().zip(Lanes::flat(&self.anchors));
+                if moves.all(|(new, old)| (new - old).abs() < 0.5 * tolerance * self.penalty) {
                     return true;
                 }
-                self.anchors.copy_from_slice(&self.multipliers);
-                penalty *= 4.0;
-                dispatch!(level(), simd => self.update(simd, penalty));
+                self.next_subproblem();
             }
         }
         false
     }
 
-    /// Brings the multipliers and their sums up to date, and says whether each row kept its state:
-    /// free, at zero or at its limit.
-    #[simd]
-    fn update<S: Simd>(&mut self, simd: S, penalty: f32) -> bool {
-        let (mut same_piece, size) = (true, self.plane.len());
-        let mut row = vec![1.0; size];
-        for panel in 0..self.free.len() {
-            let wish =
-                self.residuals[panel].load(simd).mul_add(penalty, self.anchors[panel].load(simd));
-            let (old, new) = (self.multipliers[panel], clip(wish, self.limits[panel].load(simd)));
-            self.multipliers[panel].store(new);
-            let free = (new.simd_ne(0.0) & new.simd_ne(self.limits[panel].load(simd))).to_bitmask();
-            let crossed = free ^ std::mem::replace(&mut self.free[panel], free);
-            let mut changed = new.simd_ne(old.load(simd)).to_bitmask() | crossed;
-            same_piece &= crossed == 0 && changed & !free == 0;
-            while changed != 0 {
-                let lane = changed.trailing_zeros() as usize;
-                changed &= changed - 1;
-                for (slot, &value) in row.iter_mut().zip(self.problem.row(panel * 16 + lane)) {
-                    *slot = value.into();
-                }
-                let change = f64::from(self.multipliers[panel].0[lane]) - f64::from(old.0[lane]);
-                add_multiple(&mut self.pull, &row, change);
-                if crossed >> lane & 1 == 1 {
-                    let sign = if free >> lane & 1 == 1 { 1.0 } else { -1.0 };
-                    for (at, line) in self.scatter.chunks_exact_mut(size).enumerate() {
-                        add_multiple(&mut line[..=at], &row, sign * row[at]);
-                    }
-                }
+    /// Raises the penalty, and steps to where the optimum would go if the same rows stayed free.
+    fn next_subproblem(&mut self) {
+        self.anchors.copy_from_slice(&self.multipliers);
+        self.penalty *= 3.0;
+        let mut pull = self.pull.clone();
+        for (panel, &free) in self.free.iter().enumerate() {
+            for lane in set_bits(free) {
+                let change = self.penalty * self.residuals[panel].0[lane];
+                add_row(&mut pull, self.problem.row(panel * LANES + lane), change.into());
             }
         }
-        same_piece
+        self.take(&self.newton_step(pull), 1.0);
     }
 
-    fn newton_direction(&self, penalty: f32) -> Vec<f64> {
-        let (penalty, bias) = (f64::from(penalty), self.problem.width);
-        let mut hessian: Vec<f64> = self.scatter.iter().map(|value| value * penalty).collect();
-        let mut direction = self.pull.clone();
-        for at in 0..bias {
-            hessian[at * (bias + 2)] += 1.0;
-            direction[at] -= self.plane[at];
-        }
+    fn newton_step(&self, pull: Vec<f64>) -> Step {
+        let (softness, width) = (1.0 / f64::from(self.penalty), self.problem.width);
+        let mut plane = pull;
+        add_multiple(&mut plane[..width], &self.plane, -1.0);
+        plane.iter_mut().for_each(|value| *value *= softness);
         // The bias is not penalised, so nothing else curves it when no row is free.
-        hessian[bias * (bias + 2)] += 1e-4 * penalty;
-        solve_in_place(&mut hessian, &mut direction);
-        direction
+        self.scatter.solve(|at| if at < width { softness } else { 1e-4 }, &mut plane);
+
+        let weights: Vec<f32> = plane[..width].iter().map(|&weight| weight as f32).collect();
+        let mut margins = Lanes::zeros(self.problem.rows());
+        self.panels.dots(&weights, 0..margins.len(), &mut margins);
+        Lanes::flat_mut(&mut margins).iter_mut().for_each(|margin| *margin += plane[width] as f32);
+        Step { plane, margins }
     }
 
-    /// Moves to near the least point along `direction`. Returns the share of it that was taken, and
-    /// the most that a margin moved.
+    /// The share of the step that ends near the least point on it, and the most that the whole step
+    /// would move a margin.
     #[simd]
-    fn advance<S: Simd>(
-        &mut self,
-        simd: S,
-        direction: &[f64],
-        penalty: f32,
-        shifts: &mut [Lanes],
-    ) -> (f32, f32) {
-        let (weights, bias) = (&direction[..self.problem.width], direction[self.problem.width]);
-        let narrowed: Vec<f32> = weights.iter().map(|&weight| weight as f32).collect();
-        self.panels.dots(&narrowed, 0..shifts.len(), shifts);
-        let mut reach = f32x16::splat(simd, 0.0);
-        for shift in shifts.iter_mut() {
-            shift.store(shift.load(simd) + bias as f32);
-            reach = reach.max(shift.load(simd).abs());
-        }
-
-        // The slope along the line rises piecewise linearly: find its root by guarded Newton steps.
-        let start = (dot(weights, &self.plane) - dot(direction, &self.pull)) as f32;
+    fn search_line<S: Simd>(&self, simd: S, step: &Step) -> (f32, f32) {
+        let (weights, zero) = (&step.plane[..self.problem.width], f32x16::splat(simd, 0.0));
+        let start = (dot(weights, &self.plane) - dot(&step.plane, &self.pull)) as f32;
         let stiffness = dot(weights, weights) as f32;
-        let (mut length, mut short, mut long) = (1.0, 0.0, 1.0);
+        // The slope along the line rises piecewise linearly: find its root by guarded Newton steps.
+        let (mut length, mut short, mut long, mut reach) = (1.0, 0.0, 1.0, zero);
         for _ in 0..30 {
-            let (mut slope, mut curvature) = (f32x16::splat(simd, 0.0), f32x16::splat(simd, 0.0));
-            for (panel, shift) in shifts.iter().enumerate() {
+            let (mut slope, mut curvature) = (zero, zero);
+            for (panel, shift) in step.margins.iter().enumerate() {
                 let shift = shift.load(simd);
                 let residual = shift.mul_add(-length, self.residuals[panel].load(simd));
-                let wish = residual.mul_add(penalty, self.anchors[panel].load(simd));
+                let wish = residual.mul_add(self.penalty, self.anchors[panel].load(simd));
                 let multiplier = clip(wish, self.limits[panel].load(simd));
                 slope = (self.multipliers[panel].load(simd) - multiplier).mul_add(shift, slope);
-                curvature =
-                    multiplier.simd_eq(wish).select(shift.mul_add(shift, curvature), curvature);
+                curvature += multiplier.simd_eq(wish).select(shift * shift, zero);
+                reach = reach.max(shift.abs());
             }
             let slope = start + length * stiffness + slope.reduce_sum();
             if slope.abs() <= -0.1 * start || (slope < 0.0 && length == 1.0) {
                 break;
             }
             *(if slope < 0.0 { &mut short } else { &mut long }) = length;
-            let guess = length - slope / (stiffness + penalty * curvature.reduce_sum());
+            let guess = length - slope / (stiffness + self.penalty * curvature.reduce_sum());
             length = if short < guess && guess < long { guess } else { f32::midpoint(short, long) };
         }
+        (length, reach.reduce_max())
+    }
 
-        add_multiple(&mut self.plane, direction, length.into());
-        for (residual, shift) in self.residuals.iter_mut().zip(shifts) {
-            residual.store(shift.load(simd).mul_add(-length, residual.load(simd)));
+    /// Takes a share of the step, and says whether every row kept its state.
+    fn take(&mut self, step: &Step, length: f32) -> bool {
+        add_multiple(&mut self.plane, &step.plane, length.into());
+        let residuals = Lanes::flat_mut(&mut self.residuals).iter_mut();
+        residuals
+            .zip(Lanes::flat(&step.margins))
+            .for_each(|(residual, shift)| *residual -= length * shift);
+        dispatch!(level(), simd => self.update(simd))
+    }
+
+    /// Brings the multipliers and their sums up to date, and says whether every row kept its state:
+    /// free, at zero or at its limit.
+    #[simd]
+    fn update<S: Simd>(&mut self, simd: S) -> bool {
+        let (mut same_piece, mut crossings) = (true, Vec::new());
+        for panel in 0..self.free.len() {
+            let (old, limit) = (self.multipliers[panel], self.limits[panel].load(simd));
+            let wish = self.residuals[panel]
+                .load(simd)
+                .mul_add(self.penalty, self.anchors[panel].load(simd));
+            let new = clip(wish, limit);
+            self.multipliers[panel].store(new);
+            let free = (new.simd_ne(0.0) & new.simd_ne(limit)).to_bitmask();
+            let crossed = free ^ std::mem::replace(&mut self.free[panel], free);
+            let changed = new.simd_ne(old.load(simd)).to_bitmask();
+            same_piece &= crossed == 0 && changed & !free == 0;
+            for lane in set_bits(changed | crossed) {
+                let row = self.problem.row(panel * LANES + lane);
+                let change = f64::from(self.multipliers[panel].0[lane]) - f64::from(old.0[lane]);
+                add_row(&mut self.pull, row, change);
+                if crossed >> lane & 1 == 1 {
+                    crossings.push((row, if free >> lane & 1 == 1 { 1.0 } else { -1.0 }));
+                }
+            }
         }
-        (length, length * reach.reduce_max())
+        self.scatter.add_outer_products(&crossings);
+        same_piece
     }
 }
 
@@ -215,26 +224,7 @@ fn clip<S: Simd>(value: f32x16<S>, limit: f32x16<S>) -> f32x16<S> {
 }
 
 #[inline(always)]
-fn add_multiple(sums: &mut [f64], values: &[f64], factor: f64) {
-    sums.iter_mut().zip(values).for_each(|(sum, value)| *sum += factor * value);
-}
-
-fn dot(left: &[f64], right: &[f64]) -> f64 {
-    left.iter().zip(right).map(|(left, right)| left * right).sum()
-}
-
-/// Solves a positive definite system, given its lower triangle, by elimination from the last row.
-fn solve_in_place(matrix: &mut [f64], vector: &mut [f64]) {
-    let size = vector.len();
-    for last in (0..size).rev() {
-        let (above, pivot) = matrix.split_at_mut(last * size);
-        for (at, line) in above.chunks_exact_mut(size).enumerate() {
-            let factor = -pivot[at] / pivot[last];
-            add_multiple(&mut line[..=at], pivot, factor);
-            vector[at] += factor * vector[last];
-        }
-    }
-    for (at, line) in matrix.chunks_exact(size).enumerate() {
-        vector[at] = (vector[at] - dot(&line[..at], vector)) / line[at];
-    }
+fn add_row(sums: &mut [f64], row: &[f32], factor: f64) {
+    sums.iter_mut().zip(row).for_each(|(sum, &value)| *sum += factor * f64::from(value));
+    sums[row.len()] += factor;
 }

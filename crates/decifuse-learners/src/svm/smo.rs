@@ -7,7 +7,7 @@ use fearless_simd::prelude::*;
 use fearless_simd::{dispatch, f32x16, u32x16};
 use fearless_simd_macros::simd;
 
-use super::gram::{Gram, add_multiples};
+use super::gram::Gram;
 
 /// Stands in for the curvature between two rows that coincide.
 const LEAST_CURVATURE: f32 = 1e-7;
@@ -74,11 +74,6 @@ impl Dual {
             if multiplier < greatest { 0.0 } else { f32::NEG_INFINITY };
         Lanes::flat_mut(&mut self.can_fall)[row] =
             if multiplier > least { 0.0 } else { f32::INFINITY };
-    }
-
-    /// Adds a multiple of a row of the kernel matrix to the gradient.
-    pub fn add_row(&mut self, row: &[Lanes], factor: f32) {
-        dispatch!(level(), simd => add_multiples(simd, row, &[factor], &mut self.gradient));
     }
 
     /// The greatest slope of a row that can rise, and the least of a row that can fall. The point

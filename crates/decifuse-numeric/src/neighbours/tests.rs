@@ -50,11 +50,58 @@ fn check(rows: usize, width: usize, span: i32) {
 fn searches_match_a_full_sort() {
     on_every_level(|| {
         for rows in [2, 15, 16, 33, 1000, 2500] {
-            for (width, span) in [(1, 1), (2, 3), (3, 500), (37, 2), (20, 100)] {
+            for (width, span) in [(1, 1), (1, 2000), (2, 3), (2, 40), (3, 500), (37, 2), (20, 100)]
+            {
                 check(rows, width, span);
             }
         }
     });
+}
+
+fn all_found(search: impl FnOnce(&mut Visit)) -> Vec<Vec<Neighbour>> {
+    let mut all = Vec::new();
+    search(&mut |_, found| all.push(found.to_vec()));
+    all
+}
+
+#[test]
+fn every_kind_of_search_finds_the_same_bits() {
+    on_every_level(|| {
+        for (width, span, unit) in
+            [(1, 9000, 0.1), (2, 60, 0.1), (3, 30, 1e-3), (2, 60, 1e17), (2, 60, 1e-24)]
+        {
+            let scaled =
+                |count, task| grid(count, span, task).iter().map(|value| value * unit).collect();
+            let (values, mut queries): (Vec<f32>, Vec<f32>) =
+                (scaled(3000 * width, "rows"), scaled(30 * width, "queries"));
+            queries[..3].copy_from_slice(&[1e30, f32::NAN, f32::INFINITY]);
+            let (cells, order) = Cells::sort(&values, width).unwrap();
+            let in_cells = Index::arranged(&values, order, Some(cells));
+            let in_order = Index::arranged(&values, (0..3000).collect(), None);
+            assert_eq!(Saved::from(in_cells.clone()).values, values);
+            for k in [0, 1, 9, 70] {
+                let expected = all_found(|visit| in_order.nearest_with_ties(&queries, k, visit));
+                assert!(
+                    all_found(|visit| in_cells.nearest_with_ties(&queries, k, visit)) == expected
+                );
+                #[cfg(feature = "linfa-nn")]
+                {
+                    let tree = KdTree::new(&values, width).unwrap();
+                    assert!(
+                        all_found(|visit| tree.nearest_with_ties(&queries, k, visit)) == expected
+                    );
+                    assert_eq!(Saved::from(tree).values, values);
+                }
+            }
+        }
+    });
+}
+
+#[test]
+fn cells_are_used_only_where_they_spare_most_rows() {
+    let has_cells =
+        |width| Index::new(&grid(3000 * width, 1000, "rows"), width).unwrap().cells.is_some();
+    assert!(has_cells(2) && !has_cells(20));
 }
 
 #[test]
