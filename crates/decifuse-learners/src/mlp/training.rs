@@ -255,3 +255,35 @@ impl Adam {
         loss.reduce_sum() / 2.0
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use decifuse_numeric::simd::on_every_level;
+
+    use super::*;
+    use crate::{Seed, TrainingSet};
+
+    #[test]
+    fn the_gradient_matches_finite_differences() {
+        let features: Vec<f32> = (0..450).map(|at| (at as f32).sin()).collect();
+        let labels: Vec<usize> = (0..150).map(|row| row % 4).collect();
+        let weights: Vec<f32> = (0..150).map(|row| (1 + row % 3) as f32).collect();
+        let training = TrainingSet::from_slice(&features, 3, &labels, 4).unwrap();
+        let batches = Batches::new(&training.with_weights(weights).unwrap(), &labels, Seed::new(0));
+        let network = Network::random([3, 5, 4], &mut Seed::new(0).rng());
+        on_every_level(|| {
+            let (mut pass, batch) = (Pass::new(&network), std::array::from_fn(|panel| panel));
+            let mut loss_at = |at: usize, shift: f32| {
+                let mut shifted = network.clone();
+                shifted.weights[at] += shift;
+                let loss = dispatch!(level(), simd => pass.run(simd, &shifted, &batches, &batch));
+                (loss, Lanes::flat(&pass.gradient)[at])
+            };
+            for at in 0..network.weights.len() {
+                let expected = (loss_at(at, 0.01).0 - loss_at(at, -0.01).0) / 0.02;
+                let found = loss_at(at, 0.0).1;
+                assert!((found - expected).abs() < 1e-4, "weight {at}: {found} is not {expected}");
+            }
+        });
+    }
+}

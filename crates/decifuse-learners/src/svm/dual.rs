@@ -11,7 +11,7 @@ use rayon::prelude::*;
 
 use super::gram::Gram;
 use super::kernel::KernelFunction;
-use super::problem::{FOLD_TOLERANCE, Problem, Solution, TOLERANCE};
+use super::problem::{Problem, Solution, TOLERANCE};
 use super::smo::Dual;
 
 /// The most rows that go to SMO whole, unless their whole kernel matrix is computed beforehand.
@@ -29,7 +29,7 @@ pub(super) fn solve(problem: &Problem, kernel: KernelFunction, costs: &[f32]) ->
     let solve_for = |&c: &f32| {
         let mut dual = Dual::new(Lanes::pack(problem.signs.iter().copied()), problem.rows());
         problem.limits(c).enumerate().for_each(|(row, limit)| dual.set_limit(row, limit));
-        let converged = solver.optimise(&mut dual, TOLERANCE);
+        let converged = solver.optimise(&mut dual);
         let folds = problem.folds.par_iter().map(|held_out| solver.fold(dual.clone(), held_out));
         Solution {
             coefficients: problem.coefficients(kernel, &dual.multipliers),
@@ -50,20 +50,20 @@ struct Solver<'a> {
 
 impl Solver<'_> {
     /// Says whether it converged.
-    fn optimise(&self, dual: &mut Dual, tolerance: f32) -> bool {
+    fn optimise(&self, dual: &mut Dual) -> bool {
         let mut steps = self.problem.max_iterations;
         if self.whole {
-            return dual.optimise(&self.gram, tolerance, &mut steps);
+            return dual.optimise(&self.gram, TOLERANCE, &mut steps);
         }
         loop {
             let (top, bottom) = dual.extremes();
-            if top - bottom < tolerance {
+            if top - bottom < TOLERANCE {
                 return true;
             }
             let (rows, before) = (working_set(dual), steps);
             let mut part = dual.subset(&rows);
             // The other rows will disturb this solution, so it need not be exact.
-            let target = (0.03 * (top - bottom)).max(0.7 * tolerance);
+            let target = (0.03 * (top - bottom)).max(0.7 * TOLERANCE);
             let converged = part.optimise(&self.gram.subset(&rows), target, &mut steps);
             self.apply(dual, rows.into_iter().zip(part.multipliers));
             if !converged || steps == before {
@@ -79,7 +79,7 @@ impl Solver<'_> {
         self.apply(&mut dual, held_out.iter().map(|&row| (row, 0.0)));
         let moves = make_up(&dual, removed);
         self.apply(&mut dual, moves.into_iter());
-        let converged = self.optimise(&mut dual, FOLD_TOLERANCE);
+        let converged = self.optimise(&mut dual);
         (self.margins(&dual, held_out.iter().copied()), converged)
     }
 

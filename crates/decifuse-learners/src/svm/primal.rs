@@ -12,7 +12,7 @@ use fearless_simd::{dispatch, f32x16};
 use fearless_simd_macros::simd;
 use rayon::prelude::*;
 
-use super::problem::{FOLD_TOLERANCE, Problem, Solution, TOLERANCE};
+use super::problem::{Problem, Solution, TOLERANCE};
 use super::symmetric::{Symmetric, add_multiple, dot};
 
 /// Beyond this, a system of equations in the features costs more than SMO does.
@@ -30,11 +30,11 @@ pub(super) fn solve(problem: &Problem, c: f32) -> Solution {
     let mut primal = Primal::new(problem, &panels, c);
     let mean_limit = c * problem.weights.iter().sum::<f32>() / problem.rows() as f32;
     // With this first penalty every row starts out free, so the first step is to least squares.
-    let converged = primal.optimise(0.5 * mean_limit, TOLERANCE);
+    let converged = primal.optimise(0.5 * mean_limit);
     let folds = problem.folds.par_iter().map(|held_out| {
         let mut fold = primal.clone();
         held_out.iter().for_each(|&row| Lanes::flat_mut(&mut fold.limits)[row] = 0.0);
-        let converged = fold.optimise(8.0 * mean_limit, FOLD_TOLERANCE);
+        let converged = fold.optimise(8.0 * mean_limit);
         (held_out.iter().map(|&row| fold.margin(row)).collect(), converged)
     });
     Solution {
@@ -96,19 +96,19 @@ impl<'a> Primal<'a> {
         self.problem.signs[row] - Lanes::flat(&self.residuals)[row]
     }
 
-    fn optimise(&mut self, penalty: f32, tolerance: f32) -> bool {
+    fn optimise(&mut self, penalty: f32) -> bool {
         self.penalty = penalty;
         dispatch!(level(), simd => self.update(simd));
         for _ in 0..MOST_STEPS.min(self.problem.max_iterations) {
             let step = self.newton_step(self.pull.clone());
             let (length, reach) = dispatch!(level(), simd => self.search_line(simd, &step));
             let same_piece = self.take(&step, length);
-            let is_lost_in_rounding = reach < 0.01 * tolerance || length * reach < 1e-7;
+            let is_lost_in_rounding = reach < 0.01 * TOLERANCE || length * reach < 1e-7;
             if (same_piece && length == 1.0) || is_lost_in_rounding {
                 // A multiplier's move, over the penalty, bounds its row's violation.
                 let mut moves =
                     Lanes::flat(&self.multipliers).iter().zip(Lanes::flat(&self.anchors));
-                if moves.all(|(new, old)| (new - old).abs() < 0.5 * tolerance * self.penalty) {
+                if moves.all(|(new, old)| (new - old).abs() < 0.5 * TOLERANCE * self.penalty) {
                     return true;
                 }
                 self.next_subproblem();

@@ -4,8 +4,6 @@ use super::kernel::KernelFunction;
 
 /// The largest violation of the optimality conditions that a solution may have, as in LIBSVM.
 pub(super) const TOLERANCE: f32 = 1e-3;
-/// The same for a fold, whose margins serve only to fit a sigmoid.
-pub(super) const FOLD_TOLERANCE: f32 = 1e-2;
 
 /// The rows of two classes.
 pub(super) struct Problem {

@@ -39,10 +39,15 @@ fn decision_values(svm: &Svm, problem: &Problem, solution: &Solution) -> Vec<f32
     (0..problem.rows()).map(|row| sum(problem.row(row)) + solution.bias).collect()
 }
 
+/// Both solvers stop at the same tolerance, which leaves a polynomial's values free by about 0.01.
 #[track_caller]
 fn check(svm: &Svm, problem: &Problem) {
     let furthest = |a: &[f32], b: &[f32]| {
-        a.iter().zip(b).map(|(a, b)| (a - b).abs()).max_by(f32::total_cmp).unwrap()
+        a.iter()
+            .zip(b)
+            .map(|(a, b)| (a - b).abs() / b.abs().max(1.0))
+            .max_by(f32::total_cmp)
+            .unwrap()
     };
     let expected = LinfaSvm(svm.clone()).solve(problem).unwrap();
     let values: Vec<_> =
@@ -51,12 +56,9 @@ fn check(svm: &Svm, problem: &Problem) {
         for ((ours, expected), values) in svm.solve(problem).iter().zip(&expected).zip(&values) {
             assert!(ours.converged && expected.converged);
             let gap = furthest(&decision_values(svm, problem, ours), values);
-            assert!(gap < 10.0 * problem::TOLERANCE, "{svm:?}: decision values differ by {gap}");
+            assert!(gap < 0.02, "{svm:?}: decision values differ by {gap}");
             let gap = furthest(&ours.margins, &expected.margins);
-            assert!(
-                gap < 10.0 * problem::FOLD_TOLERANCE,
-                "{svm:?}: held-out margins differ by {gap}"
-            );
+            assert!(gap < 0.02, "{svm:?}: held-out margins differ by {gap}");
         }
     });
 }
