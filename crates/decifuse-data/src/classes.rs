@@ -36,13 +36,19 @@ impl Classes {
         let are_numbers = (0..words.len()).all(|code| value(code).is_some());
         // Each word stands for itself, unless it is another with `.0` added.
         let merged = |code: usize| {
-            let whole = words[code].split_once('.').filter(|(_, zeros)| zeros.bytes().all(|b| b == b'0'));
-            whole.and_then(|(whole, _)| words.get_index_of(whole)).filter(|_| are_numbers).unwrap_or(code)
+            let whole =
+                words[code].split_once('.').filter(|(_, zeros)| zeros.bytes().all(|b| b == b'0'));
+            whole
+                .and_then(|(whole, _)| words.get_index_of(whole))
+                .filter(|_| are_numbers)
+                .unwrap_or(code)
         };
         let mut order: Vec<usize> = (0..words.len()).filter(|&code| merged(code) == code).collect();
         order.sort_by_key(|&code| &words[code]);
         if are_numbers {
-            order.sort_by(|&a, &b| value(a).partial_cmp(&value(b)).unwrap_or(std::cmp::Ordering::Equal));
+            order.sort_by(|&a, &b| {
+                value(a).partial_cmp(&value(b)).unwrap_or(std::cmp::Ordering::Equal)
+            });
         }
         let mut ranks = vec![0; words.len()];
         order.iter().enumerate().for_each(|(rank, &code)| ranks[code] = rank);
@@ -81,7 +87,10 @@ impl Classes {
     }
 
     pub(crate) fn unknown(&self, name: &str) -> ErrorKind {
-        ErrorKind::UnknownClass { name: spelling::excerpt(name), classes: spelling::listed(&self.names) }
+        ErrorKind::UnknownClass {
+            name: spelling::excerpt(name),
+            classes: spelling::listed(&self.names),
+        }
     }
 }
 
@@ -93,7 +102,9 @@ impl TryFrom<Vec<String>> for Classes {
         limits::CLASSES.check(names.len())?;
         let mut seen = HashSet::new();
         match names.iter().find(|name| !seen.insert(*name)) {
-            Some(name) => Err(ErrorKind::Duplicate { what: "the class", name: name.clone() }.into()),
+            Some(name) => {
+                Err(ErrorKind::Duplicate { what: "the class", name: name.clone() }.into())
+            }
             None => Ok(Self { names }),
         }
     }

@@ -6,7 +6,7 @@ use crate::description::{ColumnDescription, Description, Role};
 use crate::error::{Result, in_file};
 use crate::read::cells::{Cell, Cells, Chunk, NO_CODE};
 use crate::read::{Declared, Expect, Mode, Reader};
-use crate::spelling::{self, counted, names};
+use crate::spelling::{self, names};
 use crate::table::{Categories, Origin, Values};
 use crate::typing::Typist;
 use crate::{Classes, Column, ErrorKind, Input, ReadOptions, Table, limits, roles};
@@ -46,12 +46,25 @@ impl Dataset {
         let (classes, labels) = Classes::encode(labels)?;
         let rows = features.rows();
         if labels.len() != rows {
-            return Err(ErrorKind::Shape(format!("there are {} labels for {rows} rows", labels.len())).into());
+            return Err(ErrorKind::Shape(format!(
+                "there are {} labels for {rows} rows",
+                labels.len()
+            ))
+            .into());
         }
         let target = "y".to_owned();
-        require_two(&classes, &target)?;
+        roles::require_two(&classes, &target)?;
         let input_rows = (0..rows).collect();
-        Ok(Self { features, labels, classes, target, groups: None, time_order: None, input_rows, notes: Vec::new() })
+        Ok(Self {
+            features,
+            labels,
+            classes,
+            target,
+            groups: None,
+            time_order: None,
+            input_rows,
+            notes: Vec::new(),
+        })
     }
 }
 
@@ -61,14 +74,6 @@ impl Description {
     pub fn read(input: impl Into<Input>, options: &ReadOptions) -> Result<Self> {
         let input = input.into();
         in_file(input.name(), || Ok(Draft::read(&input, options)?.describe()))
-    }
-}
-
-pub(crate) fn require_two(classes: &Classes, column: &str) -> Result<(), ErrorKind> {
-    match classes.names() {
-        [] => Err(ErrorKind::NoRows),
-        [class] => Err(ErrorKind::OneClass { column: column.into(), class: class.clone() }),
-        _ => Ok(()),
     }
 }
 
@@ -108,22 +113,22 @@ impl Draft {
         let typist = |index: usize| Typist::new(schema, index, &names[index], options, &rows);
 
         let labels = roles::labels(&typist(target), &cells[target]);
-        let mut labelled: Vec<usize> = (0..rows.count).filter(|&row| labels.codes[row] != NO_CODE).collect();
-        if let Some(first) = labels.codes.iter().position(|&code| code == NO_CODE) {
-            let count = counted(rows.count - labelled.len(), "row");
-            notes.push(format!("left out {count} with no label in column {:?}, from {}", names[target], rows.place(first)));
-        }
-        if let Some(totals) = labelled.pop_if(|&mut row| row + 1 == rows.count && ends_with_totals(&cells[0])) {
+        let mut labelled: Vec<usize> =
+            (0..rows.count).filter(|&row| labels.codes[row] != NO_CODE).collect();
+        notes.extend(roles::label_notes(&typist(target), &labels));
+        if let Some(totals) =
+            labelled.pop_if(|&mut row| row + 1 == rows.count && ends_with_totals(&cells[0]))
+        {
             notes.push(format!("left out {}, which holds totals", rows.place(totals)));
         }
         let is_declared = |index: usize| schema.fields[index].declared == Declared::Nominal;
-        if !is_declared(target) {
-            notes.extend(typist(target).doubt(&labels.names));
-        }
+
         let is_forced = is_declared(target) || categorical.contains(&target);
         let classes = roles::classes(&names[target], &labels, &labelled, is_forced);
         let find = |role: Role| roles.iter().position(|other| *other == role);
-        let groups = find(Role::Group).map(|at| roles::groups(&typist(at), &cells[at], &labelled)).transpose()?;
+        let groups = find(Role::Group)
+            .map(|at| roles::groups(&typist(at), &cells[at], &labelled))
+            .transpose()?;
         let order = |at| roles::time_order(&typist(at), std::mem::take(&mut cells[at]), &labelled);
         let time_order = find(Role::Time).map(order).transpose()?;
 
@@ -133,18 +138,33 @@ impl Draft {
                 return Ok(None);
             }
             let is_categorical = categorical.contains(&index);
-            let (mut values, note) = if is_categorical { typist(index).as_categories(&cells) } else { typist(index).infer(cells)? };
+            let (mut values, note) = if is_categorical {
+                typist(index).as_categories(&cells)
+            } else {
+                typist(index).infer(cells)?
+            };
             if labelled.len() < rows.count && !labelled.is_empty() {
                 retain(&mut values, &labelled);
             }
             let column = Column { name: names[index].clone(), values };
             let field = &schema.fields[index];
             let is_only_measure = features == 1 && column.numbers().is_some();
-            let is_wanted = is_categorical || kept.contains(&index) || is_declared(index) || field.is_input == Some(true) || is_only_measure;
-            let useless = if is_wanted { None } else { roles::uselessness(&column, schema.named.then_some(&field.name)) };
+            let is_wanted = is_categorical
+                || kept.contains(&index)
+                || is_declared(index)
+                || field.is_input == Some(true)
+                || is_only_measure;
+            let useless = if is_wanted {
+                None
+            } else {
+                roles::uselessness(&column, schema.named.then_some(&field.name))
+            };
             if let (Values::Categories(categories), None) = (&column.values, useless) {
                 limits::CATEGORIES.check(categories.names.len()).map_err(|limit| {
-                    ErrorKind::Shape(format!("column {:?}: {limit}; leave it out with --ignore", column.name))
+                    ErrorKind::Shape(format!(
+                        "column {:?}: {limit}; leave it out with --ignore",
+                        column.name
+                    ))
                 })?;
             }
             Ok(Some((column, useless, note)))
@@ -155,7 +175,10 @@ impl Draft {
             columns.push(typed?.map(|(column, useless, note)| {
                 if let Some(reason) = useless {
                     *role = Role::LeftOut(reason);
-                    notes.push(format!("left out column {:?}: {reason}; --keep or --categorical uses it", column.name));
+                    notes.push(format!(
+                        "left out column {:?}: {reason}; --keep or --categorical uses it",
+                        column.name
+                    ));
                 } else {
                     notes.extend(note);
                 }
@@ -164,23 +187,42 @@ impl Draft {
         }
         reader.schema.notes.extend(notes);
         let (rows, missing) = (rows.count, options.missing.clone());
-        Ok(Self { reader, names, roles, columns, rows, labelled, target, labels, classes, groups, time_order, missing })
+        Ok(Self {
+            reader,
+            names,
+            roles,
+            columns,
+            rows,
+            labelled,
+            target,
+            labels,
+            classes,
+            groups,
+            time_order,
+            missing,
+        })
     }
 
     fn finish(self) -> Result<Dataset> {
         let target = self.names[self.target].clone();
-        let used = self.columns.into_iter().enumerate().filter(|(index, _)| self.roles[*index] == Role::Feature);
-        let (positions, columns): (Vec<usize>, Vec<Column>) = used.filter_map(|(index, column)| Some((index, column?))).unzip();
+        let used = self
+            .columns
+            .into_iter()
+            .enumerate()
+            .filter(|(index, _)| self.roles[*index] == Role::Feature);
+        let (positions, columns): (Vec<usize>, Vec<Column>) =
+            used.filter_map(|(index, column)| Some((index, column?))).unzip();
         if self.names.len() == 1 {
             return Err(ErrorKind::NoFeatures.into());
         }
         let (classes, labels) = self.classes?;
-        require_two(&classes, &target)?;
+        roles::require_two(&classes, &target)?;
         if columns.is_empty() {
             return Err(ErrorKind::NoFeatures.into());
         }
         let (named, width) = (self.reader.schema.named, self.names.len());
-        let origin = Origin { named, width, target: Some(self.target), positions, missing: self.missing };
+        let origin =
+            Origin { named, width, target: Some(self.target), positions, missing: self.missing };
         Ok(Dataset {
             features: Table { columns, rows: labels.len(), origin },
             labels,
@@ -195,14 +237,17 @@ impl Draft {
 
     fn describe(mut self) -> Description {
         let name = &self.names[self.target];
-        let classes = self.classes.and_then(|found| Ok(require_two(&found.0, name).map(|()| found)?));
-        let classes = classes.inspect_err(|error| self.reader.schema.notes.push(error.to_string())).ok();
+        let classes =
+            self.classes.and_then(|found| Ok(roles::require_two(&found.0, name).map(|()| found)?));
+        let classes =
+            classes.inspect_err(|error| self.reader.schema.notes.push(error.to_string())).ok();
         let classes = classes.map_or_else(Vec::new, |(classes, labels)| {
             let mut counts = vec![0; classes.count()];
             labels.iter().for_each(|&label| counts[label] += 1);
             Vec::from(classes).into_iter().zip(counts).collect()
         });
-        self.columns[self.target] = Some(Column { name: name.clone(), values: Values::Categories(self.labels) });
+        self.columns[self.target] =
+            Some(Column { name: name.clone(), values: Values::Categories(self.labels) });
         let columns = self.names.iter().zip(self.roles).zip(&self.columns);
         Description {
             file: self.reader.file.clone(),
@@ -212,14 +257,20 @@ impl Draft {
             labelled_rows: self.labelled.len(),
             target: name.clone(),
             classes,
-            columns: columns.map(|((name, role), column)| ColumnDescription::new(name, role, column.as_ref())).collect(),
+            columns: columns
+                .map(|((name, role), column)| ColumnDescription::new(name, role, column.as_ref()))
+                .collect(),
             notes: self.reader.notes(),
         }
     }
 }
 
 /// The role of each column as far as the options and the header say, and the target's index.
-fn assign_roles(reader: &Reader, names: &[String], options: &ReadOptions) -> Result<(Vec<Role>, usize)> {
+fn assign_roles(
+    reader: &Reader,
+    names: &[String],
+    options: &ReadOptions,
+) -> Result<(Vec<Role>, usize)> {
     let mut roles = vec![Role::Feature; names.len()];
     let given = [
         ("--target", options.target.as_slice(), Role::Target),
@@ -232,7 +283,9 @@ fn assign_roles(reader: &Reader, names: &[String], options: &ReadOptions) -> Res
             match roles[index] {
                 Role::Feature => roles[index] = role,
                 Role::Group | Role::Time if matches!(role, Role::LeftOut(_)) => {}
-                taken if taken != role => return Err(ErrorKind::TwoRoles(names[index].clone()).into()),
+                taken if taken != role => {
+                    return Err(ErrorKind::TwoRoles(names[index].clone()).into());
+                }
                 _ => {}
             }
         }
@@ -240,12 +293,22 @@ fn assign_roles(reader: &Reader, names: &[String], options: &ReadOptions) -> Res
     let is_free = |&index: &usize| roles[index] == Role::Feature;
     let target = (roles.iter().position(|role| *role == Role::Target))
         .or(reader.schema.target.filter(is_free))
-        .or_else(|| (0..names.len()).rfind(|index| is_free(index) && !names[*index].starts_with("__index_level_")))
+        .or_else(|| {
+            (0..names.len())
+                .rfind(|index| is_free(index) && !names[*index].starts_with("__index_level_"))
+        })
         .ok_or(ErrorKind::NoFeatures)?;
     roles[target] = Role::Target;
-    let wanted = [names::resolve(names, "--keep", &options.keep)?, names::resolve(names, "--categorical", &options.categorical)?].concat();
+    let wanted = [
+        names::resolve(names, "--keep", &options.keep)?,
+        names::resolve(names, "--categorical", &options.categorical)?,
+    ]
+    .concat();
     for (index, field) in reader.schema.fields.iter().enumerate() {
-        if field.is_input == Some(false) && roles[index] == Role::Feature && !wanted.contains(&index) {
+        if field.is_input == Some(false)
+            && roles[index] == Role::Feature
+            && !wanted.contains(&index)
+        {
             roles[index] = Role::LeftOut("the file does not list it as an input");
         }
     }
@@ -256,12 +319,15 @@ fn assign_roles(reader: &Reader, names: &[String], options: &ReadOptions) -> Res
 fn ends_with_totals(cells: &Cells) -> bool {
     let Some(last) = cells.len().checked_sub(1) else { return false };
     let total @ Cell::Word(word) = cells.get(last) else { return false };
-    spelling::is_one_of(word, &["total", "totals", "grand total"]) && (0..last).all(|row| cells.get(row) != total)
+    spelling::is_one_of(word, &["total", "totals", "grand total"])
+        && (0..last).all(|row| cells.get(row) != total)
 }
 
 fn retain(values: &mut Values, rows: &[usize]) {
     match values {
         Values::Numbers(numbers, _) => *numbers = rows.iter().map(|&row| numbers[row]).collect(),
-        Values::Categories(Categories { codes, .. }) => *codes = rows.iter().map(|&row| codes[row]).collect(),
+        Values::Categories(Categories { codes, .. }) => {
+            *codes = rows.iter().map(|&row| codes[row]).collect()
+        }
     }
 }

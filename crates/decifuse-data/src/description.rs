@@ -90,7 +90,8 @@ fn summarise(column: &Column) -> String {
         }
         Values::Categories(categories) => {
             let counts = categories.counts(0..column.len());
-            let mut seen: Vec<_> = counts.iter().zip(&categories.names).filter(|(count, _)| **count > 0).collect();
+            let mut seen: Vec<_> =
+                counts.iter().zip(&categories.names).filter(|(count, _)| **count > 0).collect();
             seen.sort_by_key(|&(&count, name)| (std::cmp::Reverse(count), name));
             listed(&seen.iter().map(|(_, name)| name).collect::<Vec<_>>())
         }

@@ -18,6 +18,8 @@ pub(crate) const LINE: Limit = Limit { what: "bytes in one line", most: 16 << 20
 pub(crate) const HEADER: Limit = Limit { what: "bytes of header", most: 16 << 20 };
 pub(crate) const CELLS: Limit = Limit { what: "cells to hold in memory", most: 2_000_000_000 };
 pub(crate) const UNPACKED: Limit = Limit { what: "bytes once decompressed", most: 64 << 30 };
+#[cfg(feature = "xlsx")]
+pub(crate) const SHEET: Limit = Limit { what: "bytes of cells in one sheet", most: 1 << 30 };
 const EXPANSION: Limit = Limit { what: "bytes for each compressed byte", most: 500 };
 
 impl Limit {

@@ -5,28 +5,51 @@ use std::collections::HashSet;
 use crate::error::Result;
 use crate::read::Declared;
 use crate::read::cells::{Cells, NO_CODE};
-use crate::spelling::{self, excerpt, names, number};
+use crate::spelling::{self, counted, excerpt, names, number};
 use crate::table::{Categories, Column, Quantity, Values};
 use crate::typing::{self, Typist};
 use crate::{Classes, Decimal, ErrorKind};
 
 /// The labels in a column. Beside words `NA` may be a class, but not beside numbers.
 pub(crate) fn labels(typist: &Typist, cells: &Cells) -> Categories {
-    let is_value = |word: &str| number::Readings::of(word).is_number() || spelling::is_one_of(word, &["true", "false"]);
+    let is_value = |word: &str| {
+        number::Readings::of(word).is_number() || spelling::is_one_of(word, &["true", "false"])
+    };
     let is_gap = |word: &str| spelling::is_one_of(word, &["NA", "N/A", "NaN", "NULL"]);
     let mut others = cells.words.iter().filter(|word| !typist.is_missing(word) && !is_gap(word));
-    let gaps_are_missing = typist.declared != Declared::Nominal && others.all(|word| is_value(word));
-    let mut labels = typing::spellings(cells, |word| typist.is_missing(word) || (gaps_are_missing && is_gap(word)));
+    let gaps_are_missing =
+        typist.declared != Declared::Nominal && others.all(|word| is_value(word));
+    let mut labels = typing::spellings(cells, |word| {
+        typist.is_missing(word) || (gaps_are_missing && is_gap(word))
+    });
     if typist.decimal == Some(Decimal::Comma) {
-        let numbers = labels.names.iter_mut().filter(|name| number::plain_with_comma(name.as_bytes()).is_some());
+        let numbers = labels
+            .names
+            .iter_mut()
+            .filter(|name| number::plain_with_comma(name.as_bytes()).is_some());
         numbers.for_each(|name| *name = name.replace(',', "."));
     }
     labels
 }
 
+/// Notes on the rows that have no label, and on labels that may not be meant as classes.
+pub(crate) fn label_notes(typist: &Typist, labels: &Categories) -> Vec<String> {
+    let mut unlabelled = (0..labels.codes.len()).filter(|&row| labels.codes[row] == NO_CODE);
+    let left_out = unlabelled.next().map(|first| {
+        let (rows, first) = (counted(1 + unlabelled.count(), "row"), typist.rows.place(first));
+        format!("left out {rows} with no label in column {:?}, from {first}", typist.name)
+    });
+    left_out.into_iter().chain(typist.doubt(&labels.names)).collect()
+}
+
 /// The classes of a target, and the class of each of `rows`. `is_forced` says that the user
 /// vouches for them.
-pub(crate) fn classes(column: &str, labels: &Categories, rows: &[usize], is_forced: bool) -> Result<(Classes, Vec<usize>)> {
+pub(crate) fn classes(
+    column: &str,
+    labels: &Categories,
+    rows: &[usize],
+    is_forced: bool,
+) -> Result<(Classes, Vec<usize>)> {
     let counts = labels.counts(rows.iter().copied());
     let used: Vec<usize> = (0..counts.len()).filter(|&code| counts[code] > 0).collect();
     let names = || used.iter().map(|&code| &labels.names[code]);
@@ -39,9 +62,11 @@ pub(crate) fn classes(column: &str, labels: &Categories, rows: &[usize], is_forc
         let fraction = names().find(|name| value(name).is_some_and(|value| value.fract() != 0.0));
         let are_numbers = 10 * names().filter_map(value).count() >= 9 * distinct;
         let is_scattered = distinct > 20 && 2 * distinct > rows.len();
-        let is_continuous = fraction.is_some() && (distinct > 20 || distinct > 2 && 2 * distinct > rows.len());
+        let is_continuous =
+            fraction.is_some() && (distinct > 20 || distinct > 2 && 2 * distinct > rows.len());
         // Classes are numbered without gaps, and measurements leave many values that occur once.
-        let is_measured = distinct > 50 && 4 * counts.iter().filter(|&&count| count == 1).count() > distinct;
+        let is_measured =
+            distinct > 50 && 4 * counts.iter().filter(|&&count| count == 1).count() > distinct;
         if are_numbers && (is_continuous || is_scattered || is_measured) {
             let example = excerpt(fraction.unwrap_or(&labels.names[used[0]]));
             return Err(ErrorKind::ContinuousTarget { column, distinct, example }.into());
@@ -54,6 +79,14 @@ pub(crate) fn classes(column: &str, labels: &Categories, rows: &[usize], is_forc
     let mut class_of = vec![0; counts.len()];
     used.iter().zip(indices).for_each(|(&code, class)| class_of[code] = class);
     Ok((classes, rows.iter().map(|&row| class_of[labels.codes[row] as usize]).collect()))
+}
+
+pub(crate) fn require_two(classes: &Classes, column: &str) -> Result<(), ErrorKind> {
+    match classes.names() {
+        [] => Err(ErrorKind::NoRows),
+        [class] => Err(ErrorKind::OneClass { column: column.into(), class: class.clone() }),
+        _ => Ok(()),
+    }
 }
 
 /// The group of each of `rows`, numbered in the order that they first appear.
@@ -69,9 +102,16 @@ pub(crate) fn groups(typist: &Typist, cells: &Cells, rows: &[usize]) -> Result<V
 
 /// Indices into `rows`, from the earliest to the latest. Rows at one time keep their order.
 pub(crate) fn time_order(typist: &Typist, cells: Cells, rows: &[usize]) -> Result<Vec<usize>> {
-    let wrong = |value| ErrorKind::WrongType { column: typist.name.into(), expected: "dates or numbers", value };
+    let wrong = |value| ErrorKind::WrongType {
+        column: typist.name.into(),
+        expected: "dates or numbers",
+        value,
+    };
     let Some(quantity) = typist.quantity(&cells)? else {
-        return Err(wrong(cells.words.first().map_or_else(|| "categories".into(), |word| excerpt(word))).into());
+        return Err(wrong(
+            cells.words.first().map_or_else(|| "categories".into(), |word| excerpt(word)),
+        )
+        .into());
     };
     let (times, strays) = typist.numbers(cells, quantity)?;
     if let Some(&row) = rows.iter().find(|&&row| times[row].is_nan()) {
@@ -108,10 +148,13 @@ pub(crate) fn uselessness(column: &Column, written: Option<&str>) -> Option<&'st
             let counts_rows = numbers.len() >= ENOUGH_ROWS
                 && (numbers[0] == 0.0 || numbers[0] == 1.0)
                 && numbers.windows(2).all(|pair| pair[1] == pair[0] + 1.0);
-            let is_identifier = is_named_so && numbers.iter().all(|number| number.is_nan() || number.fract() == 0.0) && {
-                let distinct: HashSet<u64> = numbers.iter().map(|number| number.to_bits()).collect();
-                10 * distinct.len() >= 9 * filled
-            };
+            let is_identifier = is_named_so
+                && numbers.iter().all(|number| number.is_nan() || number.fract() == 0.0)
+                && {
+                    let distinct: HashSet<u64> =
+                        numbers.iter().map(|number| number.to_bits()).collect();
+                    10 * distinct.len() >= 9 * filled
+                };
             (counts_rows || is_identifier).then_some("it looks like a row number or an identifier")
         }
         Values::Numbers(..) => None,

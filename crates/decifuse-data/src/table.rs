@@ -88,14 +88,18 @@ impl Table {
         for column in &columns {
             let (name, length) = (&column.name, column.len());
             if length != rows {
-                return Err(ErrorKind::Shape(format!("column {name:?} has {length} rows, not {rows}")).into());
+                return Err(ErrorKind::Shape(format!(
+                    "column {name:?} has {length} rows, not {rows}"
+                ))
+                .into());
             }
             if !seen.insert(name) {
                 return Err(ErrorKind::Duplicate { what: "the column", name: name.clone() }.into());
             }
         }
         let width = columns.len();
-        let origin = Origin { named: true, width, positions: (0..width).collect(), ..Origin::default() };
+        let origin =
+            Origin { named: true, width, positions: (0..width).collect(), ..Origin::default() };
         Ok(Self { columns, rows, origin })
     }
 
@@ -105,16 +109,25 @@ impl Table {
         let width = array.ncols();
         limits::COLUMNS.check(width)?;
         if let Some(names) = names.filter(|names| names.len() != width) {
-            return Err(ErrorKind::Shape(format!("there are {} names for {width} columns", names.len())).into());
+            return Err(ErrorKind::Shape(format!(
+                "there are {} names for {width} columns",
+                names.len()
+            ))
+            .into());
         }
-        let mut columns: Vec<Vec<f64>> = (0..width).map(|_| Vec::with_capacity(array.nrows())).collect();
+        let mut columns: Vec<Vec<f64>> =
+            (0..width).map(|_| Vec::with_capacity(array.nrows())).collect();
         for block in array.axis_chunks_iter(ndarray::Axis(0), 64) {
             for (values, column) in columns.iter_mut().zip(block.columns()) {
                 values.extend((0..column.len()).map(|row| column[row]));
             }
         }
-        let name = |index| names.map_or_else(|| names::by_position(index), |names| names[index].clone());
-        let columns = columns.into_iter().enumerate().map(|(index, values)| Column::numeric(name(index), values));
+        let name =
+            |index| names.map_or_else(|| names::by_position(index), |names| names[index].clone());
+        let columns = columns
+            .into_iter()
+            .enumerate()
+            .map(|(index, values)| Column::numeric(name(index), values));
         let mut table = Self::new(columns.collect())?;
         table.origin.named = names.is_some();
         Ok(table)
@@ -147,12 +160,18 @@ impl Column {
     }
 
     /// A column of categories, with `None` for missing ones.
-    pub fn categorical(name: impl Into<String>, values: impl IntoIterator<Item = Option<impl AsRef<str>>>) -> Self {
+    pub fn categorical(
+        name: impl Into<String>,
+        values: impl IntoIterator<Item = Option<impl AsRef<str>>>,
+    ) -> Self {
         let mut cells = Cells::default();
         for value in values {
             cells.push_word(value.as_ref().map_or("", AsRef::as_ref));
         }
-        Self { name: name.into(), values: Values::Categories(typing::categories(&cells, |_| false)) }
+        Self {
+            name: name.into(),
+            values: Values::Categories(typing::categories(&cells, |_| false)),
+        }
     }
 
     /// The name, or `column N` if it was given none.
@@ -194,7 +213,9 @@ impl Column {
     pub(crate) fn missing(&self) -> usize {
         match &self.values {
             Values::Numbers(numbers, _) => numbers.iter().filter(|number| number.is_nan()).count(),
-            Values::Categories(Categories { codes, .. }) => codes.iter().filter(|&&code| code == NO_CODE).count(),
+            Values::Categories(Categories { codes, .. }) => {
+                codes.iter().filter(|&&code| code == NO_CODE).count()
+            }
         }
     }
 }

@@ -3,8 +3,8 @@
 use std::collections::{HashMap, HashSet};
 
 use crate::error::{Place, Result};
-use crate::read::{Declared, Schema};
 use crate::read::cells::{Cell, Cells, NO_CODE, Rows, Words, intern};
+use crate::read::{Declared, Schema};
 use crate::spelling::number::{self, Readings};
 use crate::spelling::{self, counted, date, excerpt};
 use crate::table::{Categories, Quantity, Values};
@@ -38,7 +38,11 @@ impl Strays {
         format!(
             "column {column:?} holds {}, so {} read as missing: {first:?} in {place}{}",
             quantity.plural(),
-            if *count == 1 { "1 cell is".into() } else { format!("{} are", counted(*count, "cell")) },
+            if *count == 1 {
+                "1 cell is".into()
+            } else {
+                format!("{} are", counted(*count, "cell"))
+            },
             if *count == 1 { "" } else { " is the first" }
         )
     }
@@ -55,46 +59,72 @@ impl Quantity {
 }
 
 impl<'a> Typist<'a> {
-    pub fn new(schema: &Schema, index: usize, name: &'a str, options: &'a ReadOptions, rows: &'a Rows) -> Self {
+    pub fn new(
+        schema: &Schema,
+        index: usize,
+        name: &'a str,
+        options: &'a ReadOptions,
+        rows: &'a Rows,
+    ) -> Self {
         let (declared, decimal) = (schema.fields[index].declared, schema.decimal);
-        Self { name, declared, decimal, date_order: options.date_order, missing: &options.missing, rows }
+        Self {
+            name,
+            declared,
+            decimal,
+            date_order: options.date_order,
+            missing: &options.missing,
+            rows,
+        }
     }
 
     /// The column as the type that suits it, with any note for the user.
     pub fn infer(&self, cells: Cells) -> Result<(Values, Option<String>)> {
         let Some(quantity) = self.quantity(&cells)? else { return Ok(self.as_categories(&cells)) };
         let (numbers, strays) = self.numbers(cells, quantity)?;
-        Ok((Values::Numbers(numbers, quantity), strays.map(|strays| strays.note(self.name, quantity))))
+        Ok((
+            Values::Numbers(numbers, quantity),
+            strays.map(|strays| strays.note(self.name, quantity)),
+        ))
     }
 
     pub fn as_categories(&self, cells: &Cells) -> (Values, Option<String>) {
-        let is_code = |word: &String| word.len() == 2 && word.bytes().all(|byte| byte.is_ascii_uppercase());
+        let is_code =
+            |word: &String| word.len() == 2 && word.bytes().all(|byte| byte.is_ascii_uppercase());
         let mut present = cells.words.iter().filter(|word| !self.is_missing(word));
         let na_is_a_code = present.clone().count() > 1 && present.all(is_code);
         let na_is_missing = self.declared != Declared::Nominal && !na_is_a_code;
-        let categories = categories(cells, |word| self.is_missing(word) || (na_is_missing && word == "NA"));
-        let note = (self.declared != Declared::Nominal).then(|| self.doubt(&categories.names)).flatten();
+        let categories =
+            categories(cells, |word| self.is_missing(word) || (na_is_missing && word == "NA"));
+        let note = self.doubt(&categories.names);
         (Values::Categories(categories), note)
     }
 
     /// A note on names that may not be meant as categories of their own.
     pub fn doubt(&self, names: &[String]) -> Option<String> {
+        if self.declared == Declared::Nominal {
+            return None;
+        }
         let column = self.name;
-        if let Some(word) = names.iter().find(|name| spelling::is_one_of(name, &["NA", "N/A", "NULL"])) {
+        if let Some(word) =
+            names.iter().find(|name| spelling::is_one_of(name, &["NA", "N/A", "NULL"]))
+        {
             return Some(format!(
                 "{word:?} in column {column:?} is read as a name; give --missing {word} if it marks a missing value"
             ));
         }
         let mut seen = HashMap::new();
         let twins = names.iter().take(1000).filter(|name| name.chars().count() > 1);
-        let mut twins = twins.filter_map(|name| Some((seen.insert(name.trim_end_matches('.').to_lowercase(), name)?, name)));
+        let mut twins = twins.filter_map(|name| {
+            Some((seen.insert(name.trim_end_matches('.').to_lowercase(), name)?, name))
+        });
         twins.next().map(|(one, other)| {
             format!("column {column:?} has both {one:?} and {other:?}, which are kept apart; spell them alike if they are one")
         })
     }
 
     pub fn is_missing(&self, word: &str) -> bool {
-        self.is_users_missing(word) || (self.declared != Declared::Nominal && spelling::is_missing(word))
+        self.is_users_missing(word)
+            || (self.declared != Declared::Nominal && spelling::is_missing(word))
     }
 
     fn is_users_missing(&self, word: &str) -> bool {
@@ -115,7 +145,8 @@ impl<'a> Typist<'a> {
         }
         let counted = cells.words.iter().map(String::as_str).zip(cells.counts());
         // A column of very many words is judged by the first of them.
-        let words: Vec<(&str, usize)> = counted.filter(|(word, _)| !self.is_missing_value(word)).collect();
+        let words: Vec<(&str, usize)> =
+            counted.filter(|(word, _)| !self.is_missing_value(word)).collect();
         if words.is_empty() {
             return Ok(Some(Quantity::Number));
         }
@@ -129,7 +160,8 @@ impl<'a> Typist<'a> {
             }
             words.iter().filter(|(word, _)| fits(word)).map(|(_, count)| count).sum()
         };
-        let is_nearly_all = |count: usize| 2 * count > filled && filled - count <= (filled / 20).max(1);
+        let is_nearly_all =
+            |count: usize| 2 * count > filled && filled - count <= (filled / 20).max(1);
 
         if count(&|word| spelling::boolean(word).is_some()) == filled {
             let has_third_answer = cells.words.iter().any(|word| word.eq_ignore_ascii_case("none"));
@@ -137,16 +169,23 @@ impl<'a> Typist<'a> {
         }
         let numeric = filled - worded + count(&|word| Readings::of(word).is_number());
         let mut distinct = HashSet::new();
-        let is_varied = plain.clone().any(|number| distinct.insert(number.to_bits()) && distinct.len() > FEW_VALUES);
+        let is_varied = plain
+            .clone()
+            .any(|number| distinct.insert(number.to_bits()) && distinct.len() > FEW_VALUES);
         if is_nearly_all(numeric) || is_varied && (2 * numeric > filled || words.len() <= 3) {
             return Ok(Some(Quantity::Number));
         }
 
         let dates = |order| count(&|word| date::days(word, order).is_some());
-        let order = if let Declared::Date(Some(order)) = self.declared { Some(order) } else { self.date_order };
+        let order = if let Declared::Date(Some(order)) = self.declared {
+            Some(order)
+        } else {
+            self.date_order
+        };
         let is_ordered = |word: &str| {
             let orders = [DateOrder::DayFirst, DateOrder::MonthFirst];
-            date::days(word, None).is_none() && orders.iter().any(|&order| date::days(word, Some(order)).is_some())
+            date::days(word, None).is_none()
+                && orders.iter().any(|&order| date::days(word, Some(order)).is_some())
         };
         if order.is_some() || !sample.iter().any(|(word, _)| is_ordered(word)) {
             return Ok(is_nearly_all(dates(order)).then_some(Quantity::Date(order)));
@@ -157,10 +196,13 @@ impl<'a> Typist<'a> {
             return Ok(None);
         }
         if by_day == by_month
-            && let Some(code) = cells.words.iter().position(|word| date::days(word, day) != date::days(word, month))
+            && let Some(code) =
+                cells.words.iter().position(|word| date::days(word, day) != date::days(word, month))
         {
             let (column, value) = (self.name.into(), cells.words[code].clone());
-            return Err(ErrorKind::AmbiguousDate { column, value }.at(self.first_place(cells, code)));
+            return Err(
+                ErrorKind::AmbiguousDate { column, value }.at(self.first_place(cells, code))
+            );
         }
         Ok(Some(Quantity::Date(if by_day >= by_month { day } else { month })))
     }
@@ -169,25 +211,40 @@ impl<'a> Typist<'a> {
     /// written another way now.
     pub fn adapt(&self, cells: &Cells, trained: Quantity) -> Result<Quantity> {
         Ok(match trained {
-            Quantity::Date(None) => self.quantity(cells)?.filter(|found| matches!(found, Quantity::Date(_))),
-            Quantity::Date(_) => self.quantity(cells).ok().flatten().filter(|found| matches!(found, Quantity::Date(_))),
-            Quantity::Number => self.quantity(cells).ok().flatten().filter(|&found| found == Quantity::Boolean),
+            Quantity::Date(None) => {
+                self.quantity(cells)?.filter(|found| matches!(found, Quantity::Date(_)))
+            }
+            Quantity::Date(_) => self
+                .quantity(cells)
+                .ok()
+                .flatten()
+                .filter(|found| matches!(found, Quantity::Date(_))),
+            Quantity::Number => {
+                self.quantity(cells).ok().flatten().filter(|&found| found == Quantity::Boolean)
+            }
             Quantity::Boolean => None,
         }
         .unwrap_or(trained))
     }
 
     /// Every cell as a number, or NaN.
-    pub fn numbers(&self, mut cells: Cells, quantity: Quantity) -> Result<(Vec<f64>, Option<Strays>)> {
+    pub fn numbers(
+        &self,
+        mut cells: Cells,
+        quantity: Quantity,
+    ) -> Result<(Vec<f64>, Option<Strays>)> {
         let values = self.word_values(&cells, quantity)?;
         let mut numbers = std::mem::take(&mut cells.numbers);
         let mut strays: Option<Strays> = None;
         let mut stray = |row: usize, cell: Cell| {
-            let first = || Strays { count: 0, first: excerpt(&cell.text()), place: self.rows.place(row) };
+            let first =
+                || Strays { count: 0, first: excerpt(&cell.text()), place: self.rows.place(row) };
             strays.get_or_insert_with(first).count += 1;
         };
         if matches!(quantity, Quantity::Date(_)) && self.declared != Declared::Days {
-            for (row, number) in numbers.iter_mut().enumerate().filter(|(_, number)| !number.is_nan()) {
+            for (row, number) in
+                numbers.iter_mut().enumerate().filter(|(_, number)| !number.is_nan())
+            {
                 stray(row, Cell::Number(std::mem::replace(number, f64::NAN)));
             }
         }
@@ -198,14 +255,19 @@ impl<'a> Typist<'a> {
             }
         }
         for missing in self.missing.iter().filter_map(|word| number::plain(word.as_bytes())) {
-            numbers.iter_mut().filter(|number| **number == missing).for_each(|number| *number = f64::NAN);
+            numbers
+                .iter_mut()
+                .filter(|number| **number == missing)
+                .for_each(|number| *number = f64::NAN);
         }
         Ok((numbers, strays))
     }
 
     /// What each word is worth: NaN if it means a missing value, and `None` if it is a stray.
     fn word_values(&self, cells: &Cells, quantity: Quantity) -> Result<Vec<Option<f64>>> {
-        let read = |word: &String| if quantity == Quantity::Number { Readings::of(word) } else { Readings::default() };
+        let read = |word: &String| {
+            if quantity == Quantity::Number { Readings::of(word) } else { Readings::default() }
+        };
         let readings: Vec<Readings> = cells.words.iter().map(read).collect();
         let decimal = number::decimal_mark(readings.iter().copied()).or(self.decimal);
         let value = |(code, (word, reading)): (usize, (&String, Readings))| match quantity {
@@ -215,7 +277,8 @@ impl<'a> Typist<'a> {
             Quantity::Number => match reading.value(decimal) {
                 None if reading.is_number() => {
                     let (column, value) = (self.name.into(), word.clone());
-                    Err(ErrorKind::AmbiguousNumber { column, value }.at(self.first_place(cells, code)))
+                    Err(ErrorKind::AmbiguousNumber { column, value }
+                        .at(self.first_place(cells, code)))
                 }
                 value => Ok(value),
             },
@@ -240,7 +303,11 @@ pub(crate) fn spellings(cells: &Cells, is_missing: impl Fn(&str) -> bool) -> Cat
     tabulate(cells, is_missing, |_| None)
 }
 
-fn tabulate(cells: &Cells, is_missing: impl Fn(&str) -> bool, respell: impl Fn(&str) -> Option<String>) -> Categories {
+fn tabulate(
+    cells: &Cells,
+    is_missing: impl Fn(&str) -> bool,
+    respell: impl Fn(&str) -> Option<String>,
+) -> Categories {
     let mut names = Words::default();
     let mut code = |word: &str| match is_missing(word) {
         true => NO_CODE,
@@ -251,7 +318,9 @@ fn tabulate(cells: &Cells, is_missing: impl Fn(&str) -> bool, respell: impl Fn(&
     let codes = cells.numbers.iter().enumerate().map(|(row, &value)| match cells.code(row) {
         Some(word) => of_words[word],
         None if value.is_nan() => NO_CODE,
-        None => *of_numbers.entry(value.to_bits()).or_insert_with(|| code(&number::canonical(value))),
+        None => {
+            *of_numbers.entry(value.to_bits()).or_insert_with(|| code(&number::canonical(value)))
+        }
     });
     Categories { codes: codes.collect(), names: names.into_iter().collect() }
 }

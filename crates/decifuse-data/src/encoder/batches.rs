@@ -26,20 +26,37 @@ pub struct Batches<'a> {
 impl<'a> Batches<'a> {
     /// Opens a file and finds the encoder's columns in it. Of the options, only those on how the
     /// file is written apply; the words for a missing value in training still hold.
-    pub fn open(input: impl Into<Input>, options: &ReadOptions, encoder: &'a Encoder) -> Result<Self> {
+    pub fn open(
+        input: impl Into<Input>,
+        options: &ReadOptions,
+        encoder: &'a Encoder,
+    ) -> Result<Self> {
         let (origin, count) = (&encoder.saved.origin, encoder.columns().len());
         let names = if origin.named { encoder.columns() } else { &[] };
         let mut reader = Reader::open(&input.into(), options, Expect::Features { names, count })?;
-        let positions = encoder.locate(&reader.names(), reader.schema.named).map_err(|kind| kind.in_file(&reader.file))?;
+        let positions = encoder
+            .locate(&reader.names(), reader.schema.named)
+            .map_err(|kind| kind.in_file(&reader.file))?;
         if reader.schema.named != origin.named {
             let lacking = if origin.named { "it has" } else { "the training data had" };
-            reader.schema.notes.push(format!("columns are matched by position, as {lacking} no header"));
+            reader
+                .schema
+                .notes
+                .push(format!("columns are matched by position, as {lacking} no header"));
         }
         reader.modes.fill(Mode::Skip);
         positions.iter().for_each(|&position| reader.modes[position] = Mode::Values);
         let mut options = options.clone();
         options.missing.extend(origin.missing.iter().cloned());
-        Ok(Self { encoder, reader, options, positions, strays: vec![None; count], unseen: vec![None; count], is_done: false })
+        Ok(Self {
+            encoder,
+            reader,
+            options,
+            positions,
+            strays: vec![None; count],
+            unseen: vec![None; count],
+            is_done: false,
+        })
     }
 
     /// What the user should know about the rows read so far.
@@ -47,8 +64,12 @@ impl<'a> Batches<'a> {
         let mut notes = self.reader.notes();
         for (index, name) in self.encoder.columns().iter().enumerate() {
             let note = match &self.encoder.saved.encodings[index] {
-                Encoding::Value(quantity) => self.strays[index].as_ref().map(|strays| strays.note(name, *quantity)),
-                Encoding::OneHot { .. } => self.unseen[index].as_ref().map(|unseen| unseen.note(name)),
+                Encoding::Value(quantity) => {
+                    self.strays[index].as_ref().map(|strays| strays.note(name, *quantity))
+                }
+                Encoding::OneHot { .. } => {
+                    self.unseen[index].as_ref().map(|unseen| unseen.note(name))
+                }
             };
             notes.extend(note.map(|note| format!("{}: {note}", self.reader.file)));
         }
@@ -69,16 +90,27 @@ impl<'a> Batches<'a> {
             let values = match encoding {
                 Encoding::OneHot { categories: known, .. } => {
                     let is_known = |word: &str| known.iter().any(|known| known == word);
-                    Values::Categories(typing::categories(&cells, |word| (typist.is_missing(word) || word == "NA") && !is_known(word)))
+                    Values::Categories(typing::categories(&cells, |word| {
+                        (typist.is_missing(word) || word == "NA") && !is_known(word)
+                    }))
                 }
                 Encoding::Value(trained) => {
                     let quantity = typist.adapt(&cells, *trained)?;
                     let (numbers, strays) = typist.numbers(cells, quantity)?;
                     if let Some(Strays { count, first, place }) = strays {
-                        if rows.first == 0 && count > numbers.iter().filter(|number| !number.is_nan()).count() {
-                            return Err(ErrorKind::WrongType { column: name.clone(), expected: trained.plural(), value: first }.at(place));
+                        if rows.first == 0
+                            && count > numbers.iter().filter(|number| !number.is_nan()).count()
+                        {
+                            return Err(ErrorKind::WrongType {
+                                column: name.clone(),
+                                expected: trained.plural(),
+                                value: first,
+                            }
+                            .at(place));
                         }
-                        self.strays[index].get_or_insert(Strays { count: 0, first, place }).count += count;
+                        self.strays[index]
+                            .get_or_insert(Strays { count: 0, first, place })
+                            .count += count;
                     }
                     Values::Numbers(numbers, *trained)
                 }

@@ -47,7 +47,10 @@ struct Saved {
 enum Encoding {
     Value(Quantity),
     /// The categories that have a feature, sorted, and the number that were too rare for one.
-    OneHot { categories: Vec<String>, rare: usize },
+    OneHot {
+        categories: Vec<String>,
+        rare: usize,
+    },
 }
 
 impl Encoding {
@@ -68,12 +71,20 @@ impl Encoder {
             return Err(ErrorKind::NoRows.into());
         }
         let fit = |column: &crate::Column| match &column.values {
-            Values::Numbers(numbers, quantity) => (Encoding::Value(*quantity), vec![Scale::fit(numbers, rows)]),
+            Values::Numbers(numbers, quantity) => {
+                (Encoding::Value(*quantity), vec![Scale::fit(numbers, rows)])
+            }
             Values::Categories(categories) => fit_one_hot(categories, rows),
         };
         let columns = table.columns.par_iter().with_min_len(TASK_CELLS / rows.len() + 1);
         let (encodings, scales): (Vec<_>, Vec<_>) = columns.map(fit).unzip();
-        Saved { names: table.names(), encodings, scales: scales.concat(), origin: table.origin.clone() }.try_into()
+        Saved {
+            names: table.names(),
+            encodings,
+            scales: scales.concat(),
+            origin: table.origin.clone(),
+        }
+        .try_into()
     }
 
     /// The number of features.
@@ -89,7 +100,9 @@ impl Encoder {
     /// For each feature, the name of the column that it comes from.
     pub fn sources(&self) -> Vec<&str> {
         let columns = self.saved.names.iter().zip(&self.saved.encodings);
-        columns.flat_map(|(name, encoding)| std::iter::repeat_n(name.as_str(), encoding.width())).collect()
+        columns
+            .flat_map(|(name, encoding)| std::iter::repeat_n(name.as_str(), encoding.width()))
+            .collect()
     }
 
     /// What the user should know about the fit.
@@ -138,7 +151,12 @@ impl Encoder {
     /// every column is numeric.
     pub fn encode_row(&self, row: &[f64], out: &mut [f32]) -> Result<()> {
         if out.len() != self.width() {
-            return Err(ErrorKind::Shape(format!("there is room for {} features, not {}", out.len(), self.width())).into());
+            return Err(ErrorKind::Shape(format!(
+                "there is room for {} features, not {}",
+                out.len(),
+                self.width()
+            ))
+            .into());
         }
         if self.is_numeric && row.len() == out.len() {
             self.scale(row, out);
@@ -180,7 +198,9 @@ impl Encoder {
             let scales = &self.saved.scales[features.clone()];
             let rows = out.chunks_exact_mut(width).zip(rows);
             match column {
-                Bound::Numbers(numbers) => rows.for_each(|(out, &row)| out[start] = scales[0].apply(numbers[row])),
+                Bound::Numbers(numbers) => {
+                    rows.for_each(|(out, &row)| out[start] = scales[0].apply(numbers[row]))
+                }
                 Bound::Categories { categories, features: feature_of } => {
                     let absent: Vec<f32> = scales.iter().map(|scale| scale.apply(0.0)).collect();
                     for (out, &row) in rows.filter(|(_, row)| categories.codes[**row] != NO_CODE) {
@@ -206,19 +226,29 @@ const TASK_CELLS: usize = 1 << 16;
 fn fit_one_hot(column: &Categories, rows: &[usize]) -> (Encoding, Vec<Scale>) {
     let counts = column.counts(rows.iter().copied());
     let filled = counts.iter().sum();
-    let mut seen: Vec<(&String, usize)> = column.names.iter().zip(counts).filter(|(_, count)| *count > 0).collect();
+    let mut seen: Vec<(&String, usize)> =
+        column.names.iter().zip(counts).filter(|(_, count)| *count > 0).collect();
     let rare = seen.len().saturating_sub(MOST_CATEGORIES);
     seen.sort_by_key(|&(name, count)| (std::cmp::Reverse(count), name));
     seen.truncate(MOST_CATEGORIES);
     seen.sort();
-    let mut scales: Vec<Scale> = seen.iter().map(|&(_, count)| Scale::indicator(count, filled, rows.len())).collect();
+    let mut scales: Vec<Scale> =
+        seen.iter().map(|&(_, count)| Scale::indicator(count, filled, rows.len())).collect();
     scales.resize(seen.len().max(1), Scale::CONSTANT);
-    (Encoding::OneHot { categories: seen.into_iter().map(|(name, _)| name.clone()).collect(), rare }, scales)
+    (
+        Encoding::OneHot {
+            categories: seen.into_iter().map(|(name, _)| name.clone()).collect(),
+            rare,
+        },
+        scales,
+    )
 }
 
 fn check_rows(table: &Table, rows: &[usize]) -> Result<(), ErrorKind> {
     match rows.iter().find(|&&row| row >= table.rows()) {
-        Some(row) => Err(ErrorKind::Shape(format!("there is no row {row} in a table of {}", table.rows()))),
+        Some(row) => {
+            Err(ErrorKind::Shape(format!("there is no row {row} in a table of {}", table.rows())))
+        }
         None => Ok(()),
     }
 }
@@ -239,7 +269,11 @@ impl TryFrom<Saved> for Encoder {
             && encodings.iter().map(Encoding::width).sum::<usize>() == scales.len()
             && encodings.iter().all(is_sorted)
             && origin.positions.is_sorted_by(|a, b| a < b)
-            && origin.positions.iter().chain(&origin.target).all(|&position| position < origin.width)
+            && origin
+                .positions
+                .iter()
+                .chain(&origin.target)
+                .all(|&position| position < origin.width)
             && origin.target.is_none_or(|target| !origin.positions.contains(&target));
         if !is_sound {
             return Err(ErrorKind::malformed("as an encoder", "its parts do not agree").into());

@@ -25,7 +25,8 @@ impl Scale {
             return Self::CONSTANT;
         }
         // In units of about the largest value, no sum or square can overflow or vanish.
-        let largest = fold(&values, |most, value| if value.abs() > most { value.abs() } else { most });
+        let largest =
+            fold(&values, |most, value| if value.abs() > most { value.abs() } else { most });
         let unit = largest.into_iter().fold(f64::MIN_POSITIVE, f64::max).min(1e300);
         let unit = f64::from_bits(unit.to_bits() & f64::INFINITY.to_bits());
         let (per_unit, first) = (unit.recip(), values[0] / unit);
@@ -38,7 +39,11 @@ impl Scale {
     pub fn indicator(count: usize, filled: usize, rows: usize) -> Self {
         let mean = count as f64 / filled as f64;
         let variance = count as f64 * (1.0 - mean) / rows as f64;
-        if count == filled { Self::CONSTANT } else { Self { mean, factor: variance.sqrt().recip() } }
+        if count == filled {
+            Self::CONSTANT
+        } else {
+            Self { mean, factor: variance.sqrt().recip() }
+        }
     }
 
     #[inline]

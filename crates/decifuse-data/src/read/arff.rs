@@ -15,7 +15,9 @@ use crate::{DateOrder, Decimal, ErrorKind, limits};
 pub(super) fn begins(head: &[u8]) -> bool {
     let mut lines = blocks::lines(head).map(<[u8]>::trim_ascii).filter(|line| !line.is_empty());
     match lines.find(|line| !line.starts_with(b"%")) {
-        Some(line) => is_one_of(&spelling::decode(Tokens(line).until(b" \t")), &["@relation", "@attribute"]),
+        Some(line) => {
+            is_one_of(&spelling::decode(Tokens(line).until(b" \t")), &["@relation", "@attribute"])
+        }
         None => head.len() > HEAD / 2 && head.contains(&b'%'),
     }
 }
@@ -71,7 +73,12 @@ impl Header {
             b"@input" | b"@inputs" => self.inputs.extend(tokens.list()?),
             b"@output" | b"@outputs" => self.outputs.extend(tokens.list()?),
             b"@data" => self.is_complete = true,
-            _ => return Err(malformed(format!("{:?} is not a declaration", excerpt(&spelling::decode(line))))),
+            _ => {
+                return Err(malformed(format!(
+                    "{:?} is not a declaration",
+                    excerpt(&spelling::decode(line))
+                )));
+            }
         }
         Ok(())
     }
@@ -89,7 +96,9 @@ impl Header {
                 b"string" => Declared::Nothing,
                 b"date" => {
                     let find = |letter| tokens.0.iter().position(|&byte| byte == letter);
-                    let order = |(day, month)| if day < month { DateOrder::DayFirst } else { DateOrder::MonthFirst };
+                    let order = |(day, month)| {
+                        if day < month { DateOrder::DayFirst } else { DateOrder::MonthFirst }
+                    };
                     Declared::Date(find(b'd').zip(find(b'M')).map(order))
                 }
                 b"relational" => {
@@ -113,7 +122,9 @@ impl Header {
         }
         let names = names::distinct(self.fields.iter().map(|field| &field.name));
         let finder = Finder::new(&names);
-        let find = |name: &String| finder.find(name).ok_or_else(|| malformed(format!("{name:?} is not an attribute")));
+        let find = |name: &String| {
+            finder.find(name).ok_or_else(|| malformed(format!("{name:?} is not an attribute")))
+        };
         if !self.inputs.is_empty() {
             self.fields.iter_mut().for_each(|field| field.is_input = Some(false));
         }
@@ -125,13 +136,23 @@ impl Header {
             self.fields[find(name)?].is_input = Some(false);
         }
         if let [first, _, ..] = &self.outputs[..] {
-            notes.push(format!("of several outputs, {first:?} is the default; --target names another"));
+            notes.push(format!(
+                "of several outputs, {first:?} is the default; --target names another"
+            ));
         }
-        let unlisted: Vec<usize> = (0..names.len()).filter(|&at| self.fields[at].is_input == Some(false)).collect();
+        let unlisted: Vec<usize> =
+            (0..names.len()).filter(|&at| self.fields[at].is_input == Some(false)).collect();
         let target = self.outputs.first().map(find).transpose()?.or(unlisted.last().copied());
         let is_keel = !(self.inputs.is_empty() && self.outputs.is_empty());
         let format = if is_keel { "KEEL" } else { "ARFF" }.into();
-        let schema = Schema { format, fields: self.fields, named: true, target, decimal: Some(Decimal::Point), notes };
+        let schema = Schema {
+            format,
+            fields: self.fields,
+            named: true,
+            target,
+            decimal: Some(Decimal::Point),
+            notes,
+        };
         Ok((schema, Arff { defaults: self.defaults }))
     }
 }
@@ -156,7 +177,8 @@ impl Syntax for Arff {
                 continue;
             }
             let read = if tokens.eat(b'{') { Self::sparse } else { Self::dense };
-            read(self, tokens, modes, &mut chunk.columns).map_err(|kind| kind.at(Place::Line(number)))?;
+            read(self, tokens, modes, &mut chunk.columns)
+                .map_err(|kind| kind.at(Place::Line(number)))?;
             chunk.rows.push(number);
         }
         Ok((chunk, None))
@@ -164,7 +186,12 @@ impl Syntax for Arff {
 }
 
 impl Arff {
-    fn dense(&self, mut tokens: Tokens, modes: &[Mode], columns: &mut [Cells]) -> Result<(), ErrorKind> {
+    fn dense(
+        &self,
+        mut tokens: Tokens,
+        modes: &[Mode],
+        columns: &mut [Cells],
+    ) -> Result<(), ErrorKind> {
         let ends: &[u8] = if modes.len() == 1 || tokens.0.contains(&b',') { b"," } else { b" \t" };
         let mut found = 0;
         while !tokens.is_done() {
@@ -182,10 +209,18 @@ impl Arff {
             return Ok(());
         }
         let length = if found < modes.len() { "short" } else { "long" };
-        Err(malformed(format!("the row is too {length}: {found} values for {} attributes", modes.len())))
+        Err(malformed(format!(
+            "the row is too {length}: {found} values for {} attributes",
+            modes.len()
+        )))
     }
 
-    fn sparse(&self, mut tokens: Tokens, modes: &[Mode], columns: &mut [Cells]) -> Result<(), ErrorKind> {
+    fn sparse(
+        &self,
+        mut tokens: Tokens,
+        modes: &[Mode],
+        columns: &mut [Cells],
+    ) -> Result<(), ErrorKind> {
         let mut next = 0;
         loop {
             let is_last = tokens.eat(b'}');
@@ -194,7 +229,11 @@ impl Arff {
             } else {
                 let index = spelling::decode(tokens.until(b" \t,}")).parse().ok();
                 let index = index.filter(|index| (next..modes.len()).contains(index));
-                index.ok_or_else(|| malformed("a sparse row needs rising attribute numbers, from 0, and a closing }"))?
+                index.ok_or_else(|| {
+                    malformed(
+                        "a sparse row needs rising attribute numbers, from 0, and a closing }",
+                    )
+                })?
             };
             for column in (next..index).filter(|&column| modes[column] != Mode::Skip) {
                 match &self.defaults[column] {
@@ -213,7 +252,10 @@ impl Arff {
 }
 
 fn weights() -> ErrorKind {
-    ErrorKind::Unsupported { what: "a row's weight".into(), remedy: "remove what follows its values" }
+    ErrorKind::Unsupported {
+        what: "a row's weight".into(),
+        remedy: "remove what follows its values",
+    }
 }
 
 struct Value<'a> {
@@ -263,7 +305,8 @@ impl<'a> Tokens<'a> {
     fn value(&mut self, ends: &[u8]) -> Result<Value<'a>, ErrorKind> {
         let &[quote @ (b'\'' | b'"'), ref rest @ ..] = self.0.trim_ascii_start() else {
             let mut token = self.until(ends);
-            if let Some(comment) = token.windows(2).position(|pair| matches!(pair, b" %" | b"\t%")) {
+            if let Some(comment) = token.windows(2).position(|pair| matches!(pair, b" %" | b"\t%"))
+            {
                 (token, self.0) = (token[..comment].trim_ascii_end(), b"");
             }
             return Ok(Value { bytes: token.into(), is_quoted: false });

@@ -55,7 +55,11 @@ impl Blocks {
         Ok((end > 0).then_some(block))
     }
 
-    fn find(&mut self, mut size: usize, last_end: impl Fn(&[u8]) -> Option<usize>) -> Result<usize> {
+    fn find(
+        &mut self,
+        mut size: usize,
+        last_end: impl Fn(&[u8]) -> Option<usize>,
+    ) -> Result<usize> {
         loop {
             if !self.ended && self.pending.len() <= size {
                 let wanted = size + 1 - self.pending.len();

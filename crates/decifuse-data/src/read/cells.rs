@@ -1,7 +1,5 @@
 //! Cells as every format yields them, before their columns have types.
 
-use std::ops::Range;
-
 use indexmap::IndexSet;
 use rayon::prelude::*;
 
@@ -110,8 +108,8 @@ impl Cells {
         counts
     }
 
-    pub fn texts(&self, rows: Range<usize>) -> impl Iterator<Item = String> {
-        rows.map(|row| self.get(row).text())
+    pub fn texts(&self) -> impl Iterator<Item = String> {
+        (0..self.len()).map(|row| self.get(row).text())
     }
 
     pub fn push_empty(&mut self) {
@@ -120,7 +118,11 @@ impl Cells {
 
     /// Adds a number from a format that can hold NaN and infinity.
     pub fn push_number(&mut self, value: f64) {
-        if value.is_infinite() { self.push_word(&value.to_string()) } else { self.numbers.push(value) }
+        if value.is_infinite() {
+            self.push_word(&value.to_string())
+        } else {
+            self.numbers.push(value)
+        }
     }
 
     pub fn push_word(&mut self, word: &str) {

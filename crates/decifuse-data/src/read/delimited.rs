@@ -45,7 +45,9 @@ impl Syntax for Delimited {
     fn parse(&self, block: &Block, modes: &[Mode]) -> Result<(Chunk, Option<u64>)> {
         let mut chunk = Chunk::new(modes.len());
         let rows = (count_lines(&block.text) as usize + 1).min(block.text.len() / modes.len() + 1);
-        for (cells, _) in chunk.columns.iter_mut().zip(modes).filter(|(_, mode)| **mode != Mode::Skip) {
+        for (cells, _) in
+            chunk.columns.iter_mut().zip(modes).filter(|(_, mode)| **mode != Mode::Skip)
+        {
             cells.numbers.reserve(rows);
         }
         let mut scanner = Scanner::new(&block.text, self.delimiter, block.line);
@@ -56,7 +58,8 @@ impl Syntax for Delimited {
                 Some(true) => empty_row = empty_row.or(Some(line)),
                 Some(false) => {}
                 None => {
-                    self.row(&mut scanner, modes, &mut chunk).map_err(|kind| kind.at(Place::Line(line)))?;
+                    self.row(&mut scanner, modes, &mut chunk)
+                        .map_err(|kind| kind.at(Place::Line(line)))?;
                     chunk.rows.push(line);
                 }
             }
@@ -74,7 +77,12 @@ impl Delimited {
     }
 
     #[inline]
-    fn row(&self, scanner: &mut Scanner, modes: &[Mode], chunk: &mut Chunk) -> Result<(), ErrorKind> {
+    fn row(
+        &self,
+        scanner: &mut Scanner,
+        modes: &[Mode],
+        chunk: &mut Chunk,
+    ) -> Result<(), ErrorKind> {
         let wrong = |found| ErrorKind::RowLength { found, expected: modes.len() };
         let mut more = true;
         for _ in 0..self.margin {
@@ -121,11 +129,14 @@ impl<'a> Scanner<'a> {
     /// Passes a line with nothing in its cells, and says whether it had any cells.
     #[inline]
     pub fn skip_blank_line(&mut self, or_quotes: bool) -> Option<bool> {
-        let is_blank = |b: u8| b == self.delimiter || is_padding(b) || b == 0x1a || (or_quotes && b == b'"');
+        let is_blank =
+            |b: u8| b == self.delimiter || is_padding(b) || b == 0x1a || (or_quotes && b == b'"');
         let length = self.rest.iter().take_while(|&&byte| is_blank(byte)).count();
         let (blank, rest) = self.rest.split_at(length);
         if !rest.first().is_none_or(|&byte| is_line_end(byte))
-            || blank.split(|&b| b == self.delimiter).any(|cell| !matches!(cell.trim_ascii(), b"" | b"\"\"" | b"\x1a"))
+            || blank
+                .split(|&b| b == self.delimiter)
+                .any(|cell| !matches!(cell.trim_ascii(), b"" | b"\"\"" | b"\x1a"))
         {
             return None;
         }
@@ -156,7 +167,9 @@ impl<'a> Scanner<'a> {
             quoted = Some(&inside[..length]);
             self.rest = &inside[length + 1..];
         }
-        let ends = |b: u8| b == self.delimiter || is_line_end(b) || (b == b'\t' && self.delimiter == SPACES);
+        let ends = |b: u8| {
+            b == self.delimiter || is_line_end(b) || (b == b'\t' && self.delimiter == SPACES)
+        };
         let length = self.rest.iter().position(|&byte| ends(byte)).unwrap_or(self.rest.len());
         let unquoted = self.rest[..length].trim_ascii_end();
         self.rest = &self.rest[length..];
@@ -226,7 +239,10 @@ fn quoted_length(text: &[u8]) -> Option<usize> {
 /// Halves doubled quotation marks, and makes a Windows line end a plain one.
 fn unescape(mut text: &[u8]) -> Vec<u8> {
     let mut plain = Vec::with_capacity(text.len());
-    while let [b'"', byte @ b'"', rest @ ..] | [b'\r', byte @ b'\n', rest @ ..] | [byte, rest @ ..] = text {
+    while let [b'"', byte @ b'"', rest @ ..]
+    | [b'\r', byte @ b'\n', rest @ ..]
+    | [byte, rest @ ..] = text
+    {
         plain.push(*byte);
         text = rest;
     }

@@ -57,18 +57,28 @@ pub(super) fn open(mut blocks: Blocks, options: &ReadOptions, expect: Expect) ->
     let mut size = HEAD;
     while size < 1 << 22
         && let (head, false) = blocks.peek(size)?
-        && blocks::lines(head).filter(|line| !line.trim_ascii().is_empty()).nth(SAMPLE_ROWS).is_none()
+        && blocks::lines(head)
+            .filter(|line| !line.trim_ascii().is_empty())
+            .nth(SAMPLE_ROWS)
+            .is_none()
     {
         size *= 4;
     }
     let (head, is_whole) = blocks.peek(size)?;
-    let delimiter = match options.delimiter.as_deref().map(parse_delimiter).transpose()?.or(hinted) {
+    let delimiter = match options.delimiter.as_deref().map(parse_delimiter).transpose()?.or(hinted)
+    {
         Some(delimiter) => delimiter,
         None => find_delimiter(head, expect),
     };
     let (mut records, failure) = split(head, delimiter, line, SAMPLE_CELLS);
     match failure {
-        Some(error) if is_whole || records.is_empty() || matches!(error.kind(), ErrorKind::Limit { .. }) => return Err(error),
+        Some(error)
+            if is_whole
+                || records.is_empty()
+                || matches!(error.kind(), ErrorKind::Limit { .. }) =>
+        {
+            return Err(error);
+        }
         _ if records.is_empty() => return Err(ErrorKind::NoRows.into()),
         _ => {}
     }
@@ -90,7 +100,11 @@ pub(super) fn open(mut blocks: Blocks, options: &ReadOptions, expect: Expect) ->
         None => has_row_names || header::is_header(&records, expect, &mut schema.notes)?,
     };
     let name = |cell: &String| if schema.named { cell.clone() } else { String::new() };
-    schema.fields = records[0].cells.iter().map(|cell| Field { name: name(cell), ..Field::default() }).collect();
+    schema.fields = records[0]
+        .cells
+        .iter()
+        .map(|cell| Field { name: name(cell), ..Field::default() })
+        .collect();
 
     let body = &records[usize::from(schema.named)..];
     schema.decimal = options.decimal.or_else(|| find_decimal(body, delimiter));
@@ -155,17 +169,29 @@ fn describe(delimiter: u8) -> String {
 }
 
 /// The first records, and what cut them short, if anything did.
-fn split(text: &[u8], delimiter: u8, line: u64, cells: usize) -> (Vec<Record>, Option<crate::Error>) {
+fn split(
+    text: &[u8],
+    delimiter: u8,
+    line: u64,
+    cells: usize,
+) -> (Vec<Record>, Option<crate::Error>) {
     let mut scanner = Scanner::new(text, delimiter, line);
     let (mut records, mut seen) = (Vec::new(), 0);
     while !scanner.rest.is_empty() && (seen < cells || records.len() < SAMPLE_ROWS) {
         if scanner.skip_blank_line(true).is_some() {
             continue;
         }
-        let mut record = Record { cells: Vec::new(), line: scanner.line, start: text.len() - scanner.rest.len() };
+        let mut record = Record {
+            cells: Vec::new(),
+            line: scanner.line,
+            start: text.len() - scanner.rest.len(),
+        };
         let mut more = true;
         while more {
-            match limits::COLUMNS.check(record.cells.len() + 1).and_then(|()| scanner.cell(&mut more)) {
+            match limits::COLUMNS
+                .check(record.cells.len() + 1)
+                .and_then(|()| scanner.cell(&mut more))
+            {
                 Ok(cell) => record.cells.push(spelling::bare(&spelling::decode(&cell)).to_owned()),
                 Err(kind) => return (records, Some(kind.at(Place::Line(record.line)))),
             }
@@ -198,7 +224,8 @@ fn usual_width(records: &[Record]) -> (usize, f64) {
 
 /// The delimiter that splits the most rows into the same number of cells.
 fn find_delimiter(head: &[u8], expect: Expect) -> u8 {
-    let may_be_one_column = matches!(expect, Expect::Predictions | Expect::Features { count: 1, .. });
+    let may_be_one_column =
+        matches!(expect, Expect::Predictions | Expect::Features { count: 1, .. });
     let fit = |delimiter: u8| {
         memchr::memchr(delimiter, head)?;
         let (records, failure) = split(head, delimiter, 1, 0);
@@ -206,7 +233,8 @@ fn find_delimiter(head: &[u8], expect: Expect) -> u8 {
             return Some(1.0);
         }
         let (width, share) = usual_width(&records);
-        let rows = || records.iter().filter(|record| record.cells.len() == width && !record.is_comment());
+        let rows =
+            || records.iter().filter(|record| record.cells.len() == width && !record.is_comment());
         let cells = || rows().flat_map(|record| &record.cells);
         let is_number = |cell: &&String| Readings::of(cell).is_number();
         // One name above rows that split is a single column: of phrases, or with decimal commas.
@@ -214,22 +242,27 @@ fn find_delimiter(head: &[u8], expect: Expect) -> u8 {
             if name.cells.len() == 1 && !name.is_comment() && next.line == name.line + 1);
         let is_sound = match delimiter {
             SPACES => {
-                let is_aligned = blocks::lines(head).take(SAMPLE_ROWS).any(|l| l.trim_ascii().windows(2).any(|w| w == b"  "));
+                let is_aligned = blocks::lines(head)
+                    .take(SAMPLE_ROWS)
+                    .any(|l| l.trim_ascii().windows(2).any(|w| w == b"  "));
                 let mostly_numbers = 2 * cells().filter(is_number).count() > cells().count();
-                !cells().any(|cell| cell.contains([',', ';']) && !is_number(&cell) || cell.ends_with(','))
-                    && (!may_be_one_column || is_aligned || mostly_numbers)
+                !cells().any(|cell| {
+                    cell.contains([',', ';']) && !is_number(&cell) || cell.ends_with(',')
+                }) && (!may_be_one_column || is_aligned || mostly_numbers)
             }
-            b',' if may_be_one_column && has_lone_name && width == 2 => {
-                !rows().all(|record| number::plain_with_comma(record.cells.join(",").as_bytes()).is_some())
-            }
+            b',' if may_be_one_column && has_lone_name && width == 2 => !rows().all(|record| {
+                number::plain_with_comma(record.cells.join(",").as_bytes()).is_some()
+            }),
             _ => true,
         };
         // Rows of unequal length are to be reported as such, and not taken for one column.
-        let splits = 2 * records.iter().filter(|record| record.cells.len() > 1).count() > records.len();
+        let splits =
+            2 * records.iter().filter(|record| record.cells.len() > 1).count() > records.len();
         (is_sound && (width > 1 || splits)).then_some(share)
     };
     let fits = DELIMITERS.iter().filter_map(|&(delimiter, _)| Some((fit(delimiter)?, delimiter)));
-    fits.min_by_key(|&(share, _)| Reverse(share.to_bits())).map_or(NO_DELIMITER, |(_, delimiter)| delimiter)
+    fits.min_by_key(|&(share, _)| Reverse(share.to_bits()))
+        .map_or(NO_DELIMITER, |(_, delimiter)| delimiter)
 }
 
 /// The number of records above the table: comments, titles, and names for groups of columns.
@@ -239,7 +272,9 @@ fn count_titles(records: &[Record]) -> usize {
         let (record, next) = (&pair[0], &pair[1]);
         let is_short = record.cells.len() < width;
         if record.is_comment() {
-            let is_header = record.cells.len() >= width && record.filled() == next.filled() && !next.is_comment()
+            let is_header = record.cells.len() >= width
+                && record.filled() == next.filled()
+                && !next.is_comment()
                 && (width > 1 || !record.cell(0).starts_with('`'));
             return !is_header || (record.cell(0).starts_with("# ") && is_names(next, records));
         }
@@ -247,9 +282,14 @@ fn count_titles(records: &[Record]) -> usize {
         let names_follow = records.iter().take(SAMPLE_ROWS / 2).any(|later| {
             later.line > record.line && later.filled() > record.filled() && is_names(later, records)
         });
-        let is_lone = record.filled() == 1 && !record.has_number() && (width > 2 || next.line > record.line + 1);
+        let is_lone = record.filled() == 1
+            && !record.has_number()
+            && (width > 2 || next.line > record.line + 1);
         let has_index = record.cell(0).is_empty() && record.filled() + 1 == width;
-        width > 1 && !has_index && ((is_short || is_sparse) && names_follow || is_lone && (is_short || !record.cell(0).is_empty()))
+        width > 1
+            && !has_index
+            && ((is_short || is_sparse) && names_follow
+                || is_lone && (is_short || !record.cell(0).is_empty()))
     };
     records.windows(2).take_while(|pair| is_title(pair)).count()
 }
@@ -257,7 +297,9 @@ fn count_titles(records: &[Record]) -> usize {
 /// Whether `record` has only words, above rows that have numbers or that never repeat its words.
 fn is_names(record: &Record, records: &[Record]) -> bool {
     let below = || records.iter().filter(|other| other.line > record.line);
-    let recurs = |(column, cell): (usize, &String)| !cell.is_empty() && below().any(|row| row.cell(column) == cell);
+    let recurs = |(column, cell): (usize, &String)| {
+        !cell.is_empty() && below().any(|row| row.cell(column) == cell)
+    };
     !record.has_number() && below().next().is_some() && !record.cells.iter().enumerate().any(recurs)
 }
 
@@ -271,11 +313,15 @@ fn mend_header(records: &mut [Record]) -> bool {
     } else if first.cells[0] == "#" && first.cells.len() == width + 1 {
         first.cells.remove(0);
     }
-    let row_names: std::collections::HashSet<&str> = body.iter().map(|record| record.cell(0)).collect();
+    let row_names: std::collections::HashSet<&str> =
+        body.iter().map(|record| record.cell(0)).collect();
     let lacks_one = first.cells.len() + 1 == width
         && body.iter().any(|record| record.extent() == width)
         && row_names.len() == body.len()
-        && (!first.has_number() || first.cells.iter().all(|cell| cell.parse::<i64>().is_ok()) && first.cell(0) == "0" && body[0].cell(0) == "0");
+        && (!first.has_number()
+            || first.cells.iter().all(|cell| cell.parse::<i64>().is_ok())
+                && first.cell(0) == "0"
+                && body[0].cell(0) == "0");
     if lacks_one {
         first.cells.insert(0, String::new());
     }
@@ -286,7 +332,8 @@ fn mend_header(records: &mut [Record]) -> bool {
 fn trim_empty_columns(records: &mut [Record]) -> usize {
     let first_filled = |record: &Record| record.cells.iter().position(|cell| !cell.is_empty());
     // Without names, an empty first column may be a feature that happens to be missing.
-    let margin = if records[0].has_number() { None } else { records.iter().filter_map(first_filled).min() };
+    let margin =
+        if records[0].has_number() { None } else { records.iter().filter_map(first_filled).min() };
     let margin = margin.unwrap_or(0);
     let extent = records.iter().map(Record::extent).max().unwrap_or(0);
     let width = extent.min(records[0].cells.len()).max(margin + 1);
@@ -298,7 +345,8 @@ fn trim_empty_columns(records: &mut [Record]) -> usize {
 }
 
 fn find_decimal(body: &[Record], delimiter: u8) -> Option<Decimal> {
-    let cells = || body.iter().flat_map(|record| &record.cells).filter(|cell| cell.contains(['.', ',']));
+    let cells =
+        || body.iter().flat_map(|record| &record.cells).filter(|cell| cell.contains(['.', ',']));
     let has_point = |cell: &String| number::plain(cell.as_bytes()).is_some();
     if !cells().any(|cell| cell.contains(',')) {
         return cells().any(has_point).then_some(Decimal::Point);

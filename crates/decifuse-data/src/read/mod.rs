@@ -90,7 +90,12 @@ pub(crate) enum Expect<'a> {
 /// The rows of a table in one format.
 trait Body: Send {
     /// Some more rows, about `blocks` times what suits the cache; no chunks at the end.
-    fn read(&mut self, modes: &[Mode], blocks: usize, notes: &mut Vec<String>) -> Result<Vec<Chunk>>;
+    fn read(
+        &mut self,
+        modes: &[Mode],
+        blocks: usize,
+        notes: &mut Vec<String>,
+    ) -> Result<Vec<Chunk>>;
 }
 
 type Opened = (Schema, Box<dyn Body>);
@@ -122,6 +127,11 @@ impl Reader {
         if chunk.rows.count == 0 { Err(ErrorKind::NoRows.in_file(&self.file)) } else { Ok(chunk) }
     }
 
+    /// The number of rows read so far.
+    pub fn rows(&self) -> u64 {
+        self.rows
+    }
+
     /// The notes so far, each naming the file.
     pub fn notes(&self) -> Vec<String> {
         self.schema.notes.iter().map(|note| format!("{}: {note}", self.file)).collect()
@@ -148,16 +158,27 @@ impl Reader {
 
 fn open(content: Content, options: &ReadOptions, expect: Expect) -> Result<Opened> {
     let (magic, content) = content.peek()?;
-    let unsupported = |what: &str, remedy| Err(ErrorKind::Unsupported { what: what.into(), remedy }.into());
+    let unsupported =
+        |what: &str, remedy| Err(ErrorKind::Unsupported { what: what.into(), remedy }.into());
     match &magic[..] {
-        magic if magic.starts_with(npy::MAGIC) => Ok(npy::Array::open(content.into_window()?)?.into_table()?),
-        magic if magic.starts_with(npz::MAGIC) => open_archive(content.into_window()?, options, expect),
+        magic if magic.starts_with(npy::MAGIC) => {
+            Ok(npy::Array::open(content.into_window()?)?.into_table()?)
+        }
+        magic if magic.starts_with(npz::MAGIC) => {
+            open_archive(content.into_window()?, options, expect)
+        }
         #[cfg(feature = "parquet")]
         [b'P', b'A', b'R', b'1', ..0x20, ..] => parquet::open(content.into_window()?),
         #[cfg(not(feature = "parquet"))]
-        [b'P', b'A', b'R', b'1', ..0x20, ..] => unsupported("Parquet", "build with the feature `parquet`"),
-        [0xd0, 0xcf, 0x11, 0xe0, ..] => unsupported("an .xls or encrypted workbook", "save it as .xlsx or CSV"),
-        [0x28, 0xb5, 0x2f, 0xfd, ..] | [0xfd, b'7', b'z', ..] | [b'B', b'Z', b'h', _, b'1', b'A', ..] => {
+        [b'P', b'A', b'R', b'1', ..0x20, ..] => {
+            unsupported("Parquet", "build with the feature `parquet`")
+        }
+        [0xd0, 0xcf, 0x11, 0xe0, ..] => {
+            unsupported("an .xls or encrypted workbook", "save it as .xlsx or CSV")
+        }
+        [0x28, 0xb5, 0x2f, 0xfd, ..]
+        | [0xfd, b'7', b'z', ..]
+        | [b'B', b'Z', b'h', _, b'1', b'A', ..] => {
             unsupported("compression other than gzip", "decompress the file first")
         }
         [0x80, 2..=5, ..] => unsupported("a Python pickle", "save it as CSV or with numpy.save"),
@@ -174,5 +195,16 @@ fn open_archive(window: Window, options: &ReadOptions, expect: Expect) -> Result
     #[cfg(feature = "xlsx")]
     return xlsx::open(window, options, expect);
     #[cfg(not(feature = "xlsx"))]
-    Err(ErrorKind::Unsupported { what: "a workbook".into(), remedy: "build with the feature `xlsx`" }.into())
+    Err(ErrorKind::Unsupported {
+        what: "a workbook".into(),
+        remedy: "build with the feature `xlsx`",
+    }
+    .into())
+}
+
+/// Runs another crate's decoder, which may meet a damaged file with a panic.
+#[cfg(any(feature = "parquet", feature = "xlsx"))]
+fn contain_panics<T>(format: &'static str, decode: impl FnOnce() -> Result<T>) -> Result<T> {
+    let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(decode));
+    outcome.unwrap_or_else(|_| Err(ErrorKind::malformed(format, "it is damaged").into()))
 }

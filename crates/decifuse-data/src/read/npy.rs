@@ -39,7 +39,10 @@ impl Array {
     pub fn open(mut window: Window) -> Result<Self> {
         let mut read = |length: usize| {
             let mut bytes = vec![0; length];
-            window.read_exact(&mut bytes).map(|()| bytes).map_err(|_| malformed("the header is cut short"))
+            window
+                .read_exact(&mut bytes)
+                .map(|()| bytes)
+                .map_err(|_| malformed("the header is cut short"))
         };
         let start = read(8)?;
         if !start.starts_with(MAGIC) {
@@ -50,12 +53,16 @@ impl Array {
         limits::HEADER.check(length)?;
         let header = String::from_utf8_lossy(&read(length)?).replace('"', "'");
         let entry = |key: &str| {
-            let value = header.split_once(&format!("'{key}'")).and_then(|(_, rest)| rest.split_once(':'));
-            value.map(|(_, value)| value.trim_start()).ok_or_else(|| malformed(format!("the header has no {key}")))
+            let value =
+                header.split_once(&format!("'{key}'")).and_then(|(_, rest)| rest.split_once(':'));
+            value
+                .map(|(_, value)| value.trim_start())
+                .ok_or_else(|| malformed(format!("the header has no {key}")))
         };
         let element = Element::parse(entry("descr")?)?;
         let is_fortran = entry("fortran_order")?.starts_with("True");
-        let shape = parse_shape(entry("shape")?).ok_or_else(|| malformed("the shape is not a tuple of sizes"))?;
+        let shape = parse_shape(entry("shape")?)
+            .ok_or_else(|| malformed("the shape is not a tuple of sizes"))?;
         let (members, rows, columns) = match shape[..] {
             [rows] => (1, rows, 1),
             [rows, columns] => (1, rows, columns),
@@ -66,7 +73,9 @@ impl Array {
             }
         };
         let data = window.slice((8 + field.len() + length) as u64, u64::MAX);
-        let claimed = shape.iter().try_fold(element.size as u64, |size, &length| size.checked_mul(length as u64));
+        let claimed = shape
+            .iter()
+            .try_fold(element.size as u64, |size, &length| size.checked_mul(length as u64));
         if claimed != Some(data.length()) {
             let held = data.length();
             return Err(malformed(format!("the header claims the shape {shape:?}, which does not fit the {held} bytes that follow")).into());
@@ -76,7 +85,16 @@ impl Array {
         }
         limits::MEMBERS.check(members)?;
         limits::COLUMNS.check(columns)?;
-        Ok(Self { members, rows, columns, is_stacked: shape.len() == 3, element, is_fortran, data, scratch: Vec::new() })
+        Ok(Self {
+            members,
+            rows,
+            columns,
+            is_stacked: shape.len() == 3,
+            element,
+            is_fortran,
+            data,
+            scratch: Vec::new(),
+        })
     }
 
     pub fn holds_text(&self) -> bool {
@@ -141,12 +159,23 @@ impl Array {
         let mut cells = Cells::default();
         for bytes in self.scratch.chunks_exact(size) {
             if kind == b'S' {
-                text::push(&mut cells, bytes.split(|&byte| byte == 0).next().unwrap_or(bytes), mode, Decimal::Point);
+                text::push(
+                    &mut cells,
+                    bytes.split(|&byte| byte == 0).next().unwrap_or(bytes),
+                    mode,
+                    Decimal::Point,
+                );
                 continue;
             }
             let point = if is_big_endian { u32::from_be_bytes } else { u32::from_le_bytes };
-            let points = bytes.as_chunks().0.iter().map(|&bytes| point(bytes)).take_while(|&point| point != 0);
-            let word: String = points.map(|point| char::from_u32(point).unwrap_or('\u{fffd}')).collect();
+            let points = bytes
+                .as_chunks()
+                .0
+                .iter()
+                .map(|&bytes| point(bytes))
+                .take_while(|&point| point != 0);
+            let word: String =
+                points.map(|point| char::from_u32(point).unwrap_or('\u{fffd}')).collect();
             text::push(&mut cells, word.as_bytes(), mode, Decimal::Point);
         }
         Ok(cells)
@@ -155,7 +184,9 @@ impl Array {
     pub(super) fn into_table(self) -> Result<Opened> {
         if self.is_stacked || (self.holds_text() && self.columns > 1) {
             let remedy = "save a matrix of numbers, or one column of labels";
-            return Err(ErrorKind::Unsupported { what: "as a table, this array".into(), remedy }.into());
+            return Err(
+                ErrorKind::Unsupported { what: "as a table, this array".into(), remedy }.into()
+            );
         }
         let fields = vec![Field::default(); self.columns];
         let schema = Schema { format: "a NumPy array".into(), fields, ..Schema::default() };
@@ -185,7 +216,9 @@ impl Body for Table {
         }
         let mut values = vec![0.0; rows.len() * modes.len()];
         array.read(rows, &mut values)?;
-        for (index, cells) in chunk.columns.iter_mut().enumerate().filter(|(index, _)| modes[*index] != Mode::Skip) {
+        for (index, cells) in
+            chunk.columns.iter_mut().enumerate().filter(|(index, _)| modes[*index] != Mode::Skip)
+        {
             for &value in values[index..].iter().step_by(modes.len()) {
                 match array.element.kind {
                     b'b' => cells.push_word(if value == 0.0 { "False" } else { "True" }),
@@ -199,11 +232,18 @@ impl Body for Table {
 
 impl Element {
     fn parse(descr: &str) -> Result<Self, ErrorKind> {
-        let code = descr.strip_prefix('\'').and_then(|rest| rest.split('\'').next()).unwrap_or("structured");
+        let code = descr
+            .strip_prefix('\'')
+            .and_then(|rest| rest.split('\'').next())
+            .unwrap_or("structured");
         let parse = || {
-            let &[order @ (b'<' | b'>' | b'|' | b'='), kind, ..] = code.as_bytes() else { return None };
+            let &[order @ (b'<' | b'>' | b'|' | b'='), kind, ..] = code.as_bytes() else {
+                return None;
+            };
             let size = match (kind, code.get(2..)?.parse::<usize>().ok()?) {
-                (b'f', size @ (2 | 4 | 8)) | (b'i' | b'u', size @ (1 | 2 | 4 | 8)) | (b'b', size @ 1) => size,
+                (b'f', size @ (2 | 4 | 8))
+                | (b'i' | b'u', size @ (1 | 2 | 4 | 8))
+                | (b'b', size @ 1) => size,
                 (b'S', length @ 1..=65_536) => length,
                 (b'U', length @ 1..=65_536) => length * 4,
                 _ => return None,
@@ -211,7 +251,10 @@ impl Element {
             Some(Self { kind, size, is_big_endian: order == b'>' })
         };
         parse().ok_or_else(|| ErrorKind::Unsupported {
-            what: format!("an array of type {:?}", crate::spelling::excerpt(&code.replace("|O", "object"))),
+            what: format!(
+                "an array of type {:?}",
+                crate::spelling::excerpt(&code.replace("|O", "object"))
+            ),
             remedy: "convert it with astype(float) or astype(str) before saving it",
         })
     }
@@ -219,11 +262,15 @@ impl Element {
 
 fn parse_shape(text: &str) -> Option<Vec<usize>> {
     let sizes = text.strip_prefix('(')?.split_once(')')?.0.split(',').map(str::trim);
-    sizes.filter(|size| !size.is_empty()).take(64).map(|size| size.trim_end_matches('L').parse().ok()).collect()
+    sizes
+        .filter(|size| !size.is_empty())
+        .take(64)
+        .map(|size| size.trim_end_matches('L').parse().ok())
+        .collect()
 }
 
 /// The value of an IEEE half-precision number.
-fn half(bits: u16) -> f64 {
+pub(super) fn half(bits: u16) -> f64 {
     let (exponent, fraction) = (i32::from(bits >> 10 & 31), f64::from(bits & 1023));
     let size = match exponent {
         0 => fraction * 2f64.powi(-24),
@@ -233,7 +280,11 @@ fn half(bits: u16) -> f64 {
     if bits >> 15 == 0 { size } else { -size }
 }
 
-fn convert<T: Float, const SIZE: usize>(bytes: &[u8], out: &mut [T], value: impl Fn([u8; SIZE]) -> f64) {
+fn convert<T: Float, const SIZE: usize>(
+    bytes: &[u8],
+    out: &mut [T],
+    value: impl Fn([u8; SIZE]) -> f64,
+) {
     for (out, &bytes) in out.iter_mut().zip(bytes.as_chunks().0) {
         *out = T::from_f64(value(bytes));
     }

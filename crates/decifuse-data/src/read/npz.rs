@@ -37,10 +37,14 @@ impl Archive {
     /// The index and the name of each array.
     pub fn arrays(&self) -> Result<Vec<(usize, String)>> {
         let named = self.names.iter().enumerate();
-        let arrays: Vec<_> = named.filter_map(|(index, name)| Some((index, name.strip_suffix(".npy")?.to_owned()))).collect();
+        let arrays: Vec<_> = named
+            .filter_map(|(index, name)| Some((index, name.strip_suffix(".npy")?.to_owned())))
+            .collect();
         if arrays.is_empty() {
             let what = "a zip archive that is neither .npz nor .xlsx".into();
-            return Err(ErrorKind::Unsupported { what, remedy: "unpack it, or save it as CSV" }.into());
+            return Err(
+                ErrorKind::Unsupported { what, remedy: "unpack it, or save it as CSV" }.into()
+            );
         }
         Ok(arrays)
     }
@@ -53,7 +57,11 @@ impl Archive {
             None => {
                 let names: Vec<&String> = arrays.iter().map(|(_, name)| name).collect();
                 let what = format!("as one table, the arrays {}", listed(&names));
-                Err(ErrorKind::Unsupported { what, remedy: "save the one that is wanted by itself" }.into())
+                Err(ErrorKind::Unsupported {
+                    what,
+                    remedy: "save the one that is wanted by itself",
+                }
+                .into())
             }
         }
     }

@@ -44,7 +44,13 @@ pub(super) fn open(stream: Stream, options: &ReadOptions, expect: Expect) -> Res
 }
 
 pub(super) fn body(blocks: Blocks, syntax: impl Syntax) -> Box<dyn Body> {
-    Box::new(Text { blocks, syntax, empty_row: None, noted_empty_row: false, noted_encoding: false })
+    Box::new(Text {
+        blocks,
+        syntax,
+        empty_row: None,
+        noted_empty_row: false,
+        noted_encoding: false,
+    })
 }
 
 struct Text<S> {
@@ -56,7 +62,12 @@ struct Text<S> {
 }
 
 impl<S: Syntax> Body for Text<S> {
-    fn read(&mut self, modes: &[Mode], count: usize, notes: &mut Vec<String>) -> Result<Vec<Chunk>> {
+    fn read(
+        &mut self,
+        modes: &[Mode],
+        count: usize,
+        notes: &mut Vec<String>,
+    ) -> Result<Vec<Chunk>> {
         // A wide table gets larger blocks, so that each column still has a run of cells.
         let size = (modes.len() << 10).clamp(1 << 17, 1 << 22);
         let syntax = &self.syntax;
@@ -76,7 +87,8 @@ impl<S: Syntax> Body for Text<S> {
                 notes.push(format!("rows with every cell empty, as on line {line}, are skipped"));
             }
             if !is_utf8 && !std::mem::replace(&mut self.noted_encoding, true) {
-                let line = block.line + blocks::lines(&block.text).take_while(|l| self::is_utf8(l)).count() as u64;
+                let line = block.line
+                    + blocks::lines(&block.text).take_while(|l| self::is_utf8(l)).count() as u64;
                 notes.push(format!(
                     "line {line} is not UTF-8 and is read as Windows-1252; --encoding names another"
                 ));

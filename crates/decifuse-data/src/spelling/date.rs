@@ -56,7 +56,11 @@ fn time(text: &str) -> Option<SignedDuration> {
         let (parsed, length) = BrokenDownTime::parse_prefix(format, text).ok()?;
         let offset = match text.get(length..)?.trim_start() {
             "" | "Z" | "UTC" => 0,
-            rest => OFFSETS.iter().find_map(|f| BrokenDownTime::parse(f, rest).ok())?.offset()?.seconds(),
+            rest => OFFSETS
+                .iter()
+                .find_map(|f| BrokenDownTime::parse(f, rest).ok())?
+                .offset()?
+                .seconds(),
         };
         let local = parsed.to_time().ok()?.duration_since(Time::midnight());
         Some(local - SignedDuration::from_secs(offset.into()))
@@ -66,5 +70,7 @@ fn time(text: &str) -> Option<SignedDuration> {
 /// The date on which `days` since 1970 fall.
 pub(crate) fn text(days: f64) -> String {
     let since = SignedDuration::from_secs((days.floor() * SECONDS_A_DAY) as i64);
-    civil::date(1970, 1, 1).checked_add(since).map_or_else(|_| format!("day {days}"), |date| date.to_string())
+    civil::date(1970, 1, 1)
+        .checked_add(since)
+        .map_or_else(|_| format!("day {days}"), |date| date.to_string())
 }

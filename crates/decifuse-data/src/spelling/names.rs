@@ -19,7 +19,11 @@ impl<'a> Finder<'a> {
         let mut finder = Self { exact: HashMap::new(), folded: HashMap::new() };
         for (index, name) in names.iter().map(AsRef::as_ref).enumerate() {
             finder.exact.entry(name).or_insert(index);
-            finder.folded.entry(fold(name)).and_modify(|found| *found = None).or_insert(Some(index));
+            finder
+                .folded
+                .entry(fold(name))
+                .and_modify(|found| *found = None)
+                .or_insert(Some(index));
         }
         finder
     }
@@ -115,8 +119,18 @@ pub(crate) fn is_identifier(name: &str) -> bool {
 /// Whether this is a usual name for the true labels.
 pub(crate) fn is_truth(name: &str) -> bool {
     const NAMES: [&str; 12] = [
-        "class", "label", "labels", "target", "y", "ytrue", "ytest", "yval", "truth", "actual",
-        "truelabel", "outcome",
+        "class",
+        "label",
+        "labels",
+        "target",
+        "y",
+        "ytrue",
+        "ytest",
+        "yval",
+        "truth",
+        "actual",
+        "truelabel",
+        "outcome",
     ];
     NAMES.contains(&fold(name).as_str())
 }
@@ -124,8 +138,16 @@ pub(crate) fn is_truth(name: &str) -> bool {
 /// Whether this is a usual name for predicted labels.
 pub(crate) fn is_prediction(name: &str) -> bool {
     const NAMES: [&str; 10] = [
-        "prediction", "predictions", "predicted", "predict", "pred", "ypred", "yhat",
-        "predictedlabel", "predictedclass", ".predclass",
+        "prediction",
+        "predictions",
+        "predicted",
+        "predict",
+        "pred",
+        "ypred",
+        "yhat",
+        "predictedlabel",
+        "predictedclass",
+        ".predclass",
     ];
     NAMES.contains(&fold(name).as_str())
 }

@@ -1,0 +1,257 @@
+//! Settles one class list for all the members, and where each member's classes are in it.
+
+use super::source::{Form, Source};
+use crate::error::{Result, in_file};
+use crate::spelling::{is_one_of, listed, names};
+use crate::{Classes, ErrorKind};
+
+/// What is known of the classes before the predictions are opened.
+#[derive(Clone, Copy)]
+pub(super) enum Known<'a> {
+    Nothing,
+    /// Those among some true labels, which may lack a rare one.
+    Some(&'a Classes),
+    /// Those of a fitted model.
+    All(&'a Classes),
+}
+
+/// What tools put before a class's name, in the header of its probability.
+const PREFIXES: [&str; 9] =
+    ["p_", "prob_", "proba_", "probability_", "pred_", ".pred_", "prob.", "p(", "probability("];
+
+pub(super) fn settle(
+    sources: &mut [Source],
+    known: Known,
+    notes: &mut Vec<String>,
+) -> Result<Classes> {
+    let given = match known {
+        Known::Nothing => None,
+        Known::Some(classes) | Known::All(classes) => Some(classes),
+    };
+    for source in sources.iter_mut() {
+        if let Form::Named(header) = &mut source.form {
+            *header = class_names(header, given);
+        }
+    }
+    let classes = match known {
+        Known::Nothing => infer(sources)?,
+        Known::Some(classes) => widen(classes, sources)?,
+        Known::All(classes) => classes.clone(),
+    };
+    if classes.count() < 2 {
+        let only = format!(
+            "the predictions have only the class {}, and at least two are needed",
+            listed(classes.names())
+        );
+        return Err(ErrorKind::Shape(only).into());
+    }
+    let mut by_position = Vec::new();
+    for source in sources.iter_mut() {
+        let (places, note) = in_file(&source.file, || place(&source.form, &classes))?;
+        match note {
+            Some(Note::Other(note)) => notes.push(format!("{}: {note}", source.file)),
+            Some(Note::ByPosition) => by_position.push(source.file.as_str()),
+            None => {}
+        }
+        source.classes = places;
+    }
+    if !by_position.is_empty() && classes != Classes::numbered(classes.count()) {
+        notes.push(format!(
+            "the columns of {} are taken to be the classes {}, in that order",
+            listed(&by_position),
+            listed(classes.names())
+        ));
+    }
+    Ok(classes)
+}
+
+/// The classes that a header names, without what all its names begin or end with.
+fn class_names(header: &[String], known: Option<&Classes>) -> Vec<String> {
+    let fits = |names: &[String]| {
+        known.is_some_and(|known| names.iter().all(|name| known.index(name).is_some()))
+    };
+    if fits(header) {
+        return header.to_vec();
+    }
+    if let Some(names) = header.iter().map(|name| unprefixed(name)).collect() {
+        return names;
+    }
+    let first = &header[0];
+    let cut = |(at, _): (usize, char)| {
+        let (start, end) = first.split_at(at);
+        let heads: Option<Vec<String>> =
+            header.iter().map(|name| Some(name.strip_prefix(start)?.to_owned())).collect();
+        let tails: Option<Vec<String>> =
+            header.iter().map(|name| Some(name.strip_suffix(end)?.to_owned())).collect();
+        [heads, tails].into_iter().flatten()
+    };
+    // R's V1, V2 and so on are positions, whatever the classes are called.
+    let is_by_r = header.iter().zip(1..).all(|(name, place)| *name == format!("V{place}"));
+    let is_numbered = |names: &[String]| names.len() > 1 && counts_up(names) && known.is_some();
+    match first
+        .char_indices()
+        .take(64)
+        .flat_map(cut)
+        .find(|names| fits(names) || is_numbered(names))
+    {
+        _ if is_by_r => Classes::numbered(header.len()).into(),
+        Some(names) => names,
+        None => header.to_vec(),
+    }
+}
+
+fn unprefixed(name: &str) -> Option<String> {
+    let strip = |prefix: &&str| {
+        let (start, rest) = name.split_at_checked(prefix.len())?;
+        let rest = if prefix.ends_with('(') { rest.strip_suffix(')')? } else { rest };
+        (start.eq_ignore_ascii_case(prefix) && !rest.is_empty()).then(|| rest.to_owned())
+    };
+    PREFIXES.iter().find_map(strip)
+}
+
+/// Whether these are the names that pandas gives to columns that have none.
+fn counts_up(names: &[String]) -> bool {
+    names.iter().enumerate().all(|(place, name)| *name == place.to_string())
+}
+
+fn sorted(names: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Classes> {
+    Ok(Classes::encode(names)?.0)
+}
+
+/// The longest header that names classes.
+fn widest_header(sources: &[Source]) -> Option<&Vec<String>> {
+    let headers = sources.iter().filter_map(|source| match &source.form {
+        Form::Named(names) if !counts_up(names) => Some(names),
+        _ => None,
+    });
+    headers.rev().max_by_key(|names| names.len())
+}
+
+/// The most classes that any member has without naming them.
+fn widest_unnamed(sources: &[Source]) -> Option<usize> {
+    let width = |source: &Source| match &source.form {
+        Form::Named(names) => counts_up(names).then_some(names.len()),
+        Form::Unnamed(count) => Some(*count),
+        Form::OneClass { .. } => Some(2),
+        Form::Labels(_) => None,
+    };
+    sources.iter().filter_map(width).max()
+}
+
+fn contains(classes: &Classes, others: &Classes) -> bool {
+    others.names().iter().all(|name| classes.index(name).is_some())
+}
+
+fn infer(sources: &[Source]) -> Result<Classes> {
+    if let Some(header) = widest_header(sources) {
+        return sorted(header);
+    }
+    let labels = sorted(sources.iter().flat_map(|source| match &source.form {
+        Form::Labels(labels) => &labels[..],
+        _ => &[],
+    }))?;
+    let Some(width) = widest_unnamed(sources) else { return Ok(labels) };
+    let lone_header = |source: &Source| match &source.form {
+        Form::OneClass { header, .. } => Some(header.clone()),
+        _ => None,
+    };
+    match sources.iter().map(lone_header).collect() {
+        Some(headers) => from_lone_headers(headers),
+        None if labels.count() == width && !contains(&Classes::numbered(width), &labels) => {
+            Ok(labels)
+        }
+        None => Ok(Classes::numbered(width)),
+    }
+}
+
+/// The two classes, where every member has a column for one. A header may name its model instead.
+fn from_lone_headers(mut headers: Vec<String>) -> Result<Classes> {
+    const VAGUE: [&str; 9] = ["", "0", "1", "p", "prob", "proba", "probability", "score", "yscore"];
+    headers.retain(|header| {
+        !(is_one_of(&names::fold(header), &VAGUE)
+            || names::is_prediction(header)
+            || names::is_truth(header))
+    });
+    let are_marked = headers.iter().all(|header| unprefixed(header).is_some());
+    let named =
+        sorted(headers.iter().map(|header| unprefixed(header).unwrap_or_else(|| header.clone())))?;
+    match named.names() {
+        _ if contains(&Classes::numbered(2), &named) => Ok(Classes::numbered(2)),
+        [name] => sorted([name.clone(), format!("not {name}")]),
+        [_, _] if are_marked => Ok(named),
+        [one, other] => Err(ErrorKind::Shape(format!(
+            "the files have one column each, headed {one:?} or {other:?}, which could be two classes or two models; \
+             head each with p_ and the name of its class"
+        ))
+        .into()),
+        _ => Ok(Classes::numbered(2)),
+    }
+}
+
+/// The classes of the labels, and any more that the members have.
+fn widen(labels: &Classes, sources: &[Source]) -> Result<Classes> {
+    let wider = match (widest_header(sources), widest_unnamed(sources)) {
+        (Some(header), _) => sorted(header)?,
+        // Without a class 0, there is no telling whether the columns count from 0 or from 1.
+        (None, Some(width)) if labels.index("0").is_some() => Classes::numbered(width),
+        _ => return Ok(labels.clone()),
+    };
+    Ok(if wider.count() > labels.count() && contains(&wider, labels) {
+        wider
+    } else {
+        labels.clone()
+    })
+}
+
+enum Note {
+    ByPosition,
+    Other(String),
+}
+
+/// The class of each of a member's columns or labels.
+fn place(form: &Form, classes: &Classes) -> Result<(Vec<usize>, Option<Note>)> {
+    let find_all = |names: &[String]| -> Result<Vec<usize>, ErrorKind> {
+        if names == classes.names() {
+            return Ok((0..names.len()).collect());
+        }
+        names.iter().map(|name| classes.index(name).ok_or_else(|| classes.unknown(name))).collect()
+    };
+    let by_position = |count: usize| match count == classes.count() {
+        true => Ok(((0..count).collect(), Some(Note::ByPosition))),
+        false => Err(class_count(count, classes.names()).into()),
+    };
+    match form {
+        Form::Unnamed(count) => by_position(*count),
+        Form::Labels(labels) => Ok((find_all(labels)?, None)),
+        Form::Named(names) => {
+            let places = match find_all(names) {
+                Err(_) if counts_up(names) => return by_position(names.len()),
+                places => places?,
+            };
+            let mut lacking: Vec<Option<&String>> = classes.names().iter().map(Some).collect();
+            if let Some(&twice) = places.iter().find(|&&class| lacking[class].take().is_none()) {
+                return Err(ErrorKind::Duplicate { what: "the class", name: classes.names()[twice].clone() }.into());
+            }
+            let lacking: Vec<&String> = lacking.into_iter().flatten().collect();
+            let note = (!lacking.is_empty()).then(|| format!("it has no column for {}, so gives it probability 0", listed(&lacking)));
+            Ok((places, note.map(Note::Other)))
+        }
+        Form::OneClass { .. } if classes.count() != 2 => Err(ErrorKind::Shape(format!(
+            "one column of fractions suits two classes, but there are {} ({}); save a column for each",
+            classes.count(),
+            listed(classes.names())
+        ))
+        .into()),
+        Form::OneClass { header, whole } => {
+            let named = classes.index(header).or_else(|| classes.index(&unprefixed(header)?));
+            let class = named.unwrap_or(1);
+            let unit = if *whole == 1.0 { "probability" } else { "percentage" };
+            let note = format!("its one column is read as the {unit} of class {:?}", classes.names()[class]);
+            Ok((vec![class], Some(Note::Other(note))))
+        }
+    }
+}
+
+pub(super) fn class_count(found: usize, classes: &[String]) -> ErrorKind {
+    ErrorKind::ClassCount { found, expected: classes.len(), classes: listed(classes) }
+}

@@ -1,0 +1,122 @@
+//! Tells which columns of a table hold a member's predictions, and which its ids.
+
+use std::collections::HashSet;
+
+use super::check;
+use crate::ReadOptions;
+use crate::read::Schema;
+use crate::read::cells::{Cell, Cells, Chunk};
+use crate::spelling::names::{self, Finder};
+use crate::spelling::number::Readings;
+use crate::spelling::{is_one_of, listed};
+
+pub(super) struct Columns {
+    pub values: Vec<usize>,
+    pub id: Option<usize>,
+}
+
+/// Judges by the names and the `first` rows.
+pub(super) fn choose(
+    schema: &Schema,
+    first: &Chunk,
+    options: &ReadOptions,
+    notes: &mut Vec<String>,
+) -> Columns {
+    let names: Vec<&str> = schema.fields.iter().map(|field| field.name.as_str()).collect();
+    let finder = Finder::new(&names);
+    // The options are shared by all the files, so a name that this one lacks is no mistake.
+    let others =
+        options.ignore.iter().chain(&options.target).chain(&options.group).chain(&options.time);
+    let others: Vec<usize> = others.filter_map(|name| finder.find(name)).collect();
+    let mut values: Vec<usize> =
+        (0..names.len()).filter(|column| !others.contains(column)).collect();
+    if values.is_empty() {
+        values.extend(0..names.len());
+    }
+    let is_ours = ["prediction", "confidence"].iter().all(|name| finder.find(name).is_some());
+    let ours: Vec<usize> = values
+        .iter()
+        .copied()
+        .filter(|&column| is_ours && names[column].to_lowercase().starts_with("p_"))
+        .collect();
+
+    let fits = |values: &[usize]| are_probabilities(first, values);
+    let take = |values: &mut Vec<usize>, is_other: &dyn Fn(&str) -> bool| {
+        let (taken, left): (Vec<usize>, Vec<usize>) =
+            values.iter().partition(|&&column| schema.named && is_other(names[column]));
+        if !left.is_empty() {
+            *values = left;
+        }
+        taken.into_iter().filter(|column| !values.contains(column)).collect::<Vec<_>>()
+    };
+    let mut id = take(&mut values, &names::is_index).first().copied();
+    if !fits(&values) {
+        id = take(&mut values, &names::is_identifier).first().copied().or(id);
+    }
+    if ours.len() > 1 {
+        return Columns { values: ours, id };
+    }
+    let mut unused = Vec::new();
+    let is_fold = |name: &str| is_one_of(name, &["fold", "split"]);
+    for is_other in [&is_fold as &dyn Fn(&str) -> bool, &names::is_truth, &names::is_prediction] {
+        let mut left = values.clone();
+        let taken = take(&mut left, is_other);
+        // Beside a label, one score may well be that label's and not one class's.
+        let is_score = matches!(left[..], [only] if is_one_of(names[only], &["score", "confidence", "probability", "prob"]));
+        let are_labels = taken.iter().all(|&column| is_discrete(&first.columns[column]));
+        if !fits(&values) && are_labels && !is_score {
+            unused.extend(taken.into_iter().map(|column| names[column]));
+            values = left;
+        }
+    }
+    if let [lead, rest @ ..] = &values[..]
+        && !fits(&values)
+        && is_id(&first.columns[*lead], rest, first, &names)
+    {
+        id = Some(values.remove(0));
+    }
+    if !unused.is_empty() {
+        notes.push(format!("left out {}, beside the predictions", listed(&unused)));
+    }
+    Columns { values, id }
+}
+
+/// Whether most rows of these columns sum to 1 or to 100.
+fn are_probabilities(chunk: &Chunk, columns: &[usize]) -> bool {
+    let value = |row, &column: &usize| match chunk.columns[column].get(row) {
+        Cell::Word(word) => {
+            Readings::of(word).value(Some(crate::Decimal::Point)).unwrap_or(f64::NAN)
+        }
+        _ => chunk.columns[column].numbers[row],
+    };
+    let is_total = |&row: &usize| {
+        check::is_total(
+            columns.iter().map(|column| value(row, column)).sum::<f64>() as f32,
+            columns.len(),
+        )
+    };
+    let rows = chunk.rows.count.min(64);
+    let totals = (0..rows).filter(is_total).count();
+    columns.len() > 1 && 4 * totals > 3 * rows
+}
+
+fn is_discrete(cells: &Cells) -> bool {
+    cells.numbers.iter().all(|number| number.is_nan() || number.fract() == 0.0)
+}
+
+/// Whether a leading column that is not named as an id is one, beside the `rest`.
+pub(super) fn is_id(cells: &Cells, rest: &[usize], chunk: &Chunk, names: &[&str]) -> bool {
+    let rows = cells.len().min(1000);
+    if rest.is_empty()
+        || !is_discrete(cells)
+        || cells.texts().take(rows).collect::<HashSet<_>>().len() < rows
+    {
+        return false;
+    }
+    let are_words = cells.words.len() == cells.len()
+        && !cells.words.iter().any(|word| Readings::of(word).is_number());
+    let counts = rows > 2 && cells.numbers.windows(2).all(|pair| pair[1] == pair[0] + 1.0);
+    let are_large = cells.numbers.iter().all(|&number| number > 100.0);
+    let is_labelled = matches!(rest, [only] if names::is_prediction(names[*only]) || names::is_truth(names[*only]));
+    are_words || counts || are_large || is_labelled || are_probabilities(chunk, rest)
+}

@@ -1,0 +1,197 @@
+//! The saved predictions of models that were trained elsewhere.
+
+mod agreement;
+mod check;
+mod columns;
+mod ids;
+mod labelled;
+mod source;
+mod tabular;
+
+use ndarray::{Array3, ArrayView3};
+use rayon::prelude::*;
+
+use self::agreement::Known;
+use self::ids::Ids;
+pub use self::labelled::LabelledPredictions;
+use self::source::Source;
+use crate::error::{Result, in_file};
+use crate::spelling::names;
+use crate::{Classes, ErrorKind, Input, ReadOptions, limits};
+
+/// The values in one block, which should still be in the cache when they are fused.
+const BLOCK_VALUES: usize = 1 << 17;
+/// The fewest values worth one read of one member.
+const RUN_VALUES: usize = 1 << 13;
+
+/// Several members' predictions for the same rows, read side by side in constant memory.
+///
+/// ```
+/// use decifuse_data::{Input, Predictions, ReadOptions};
+///
+/// let files = [Input::bytes("one.csv", "a,b\n0.75,0.25\n"), Input::bytes("two.csv", "b,a\n50,50\n")];
+/// let mut predictions = Predictions::open(&files, None, &ReadOptions::default())?;
+/// assert_eq!(predictions.members(), ["one", "two"]);
+/// assert_eq!(predictions.read_all()?.as_slice(), Some(&[0.75, 0.25, 0.5, 0.5][..]));
+/// # Ok::<(), decifuse_data::Error>(())
+/// ```
+pub struct Predictions {
+    sources: Vec<Source>,
+    members: Vec<String>,
+    classes: Classes,
+    notes: Vec<String>,
+    block: Vec<f32>,
+    /// The number of rows read so far.
+    rows: u64,
+}
+
+impl Predictions {
+    /// Opens the files and settles their classes, which must be among `classes` if it is given.
+    pub fn open(
+        inputs: &[Input],
+        classes: Option<&Classes>,
+        options: &ReadOptions,
+    ) -> Result<Self> {
+        Self::open_with(inputs, classes.map_or(Known::Nothing, Known::All), options)
+    }
+
+    fn open_with(inputs: &[Input], known: Known, options: &ReadOptions) -> Result<Self> {
+        limits::MEMBERS.check(inputs.len())?;
+        let open = |input: &Input| {
+            let mut notes = Vec::new();
+            in_file(input.name(), || Ok((Source::open(input, options, &mut notes)?, notes)))
+        };
+        let (mut sources, mut notes, mut members) = (Vec::new(), Vec::new(), Vec::new());
+        for opened in inputs.par_iter().map(open).collect::<Vec<_>>() {
+            let (opened, more_notes) = opened?;
+            members.extend(opened.iter().flat_map(Source::member_names));
+            limits::MEMBERS.check(members.len())?;
+            sources.extend(opened);
+            notes.extend(more_notes);
+        }
+        if sources.is_empty() {
+            return Err(ErrorKind::Shape("there are no predictions to read".into()).into());
+        }
+        let classes = agreement::settle(&mut sources, known, &mut notes)?;
+        let mut sized = sources.iter().filter_map(|source| Some((source, source.rows()?)));
+        if let Some((first, expected)) = sized.next()
+            && let Some((source, rows)) = sized.find(|&(_, rows)| rows != expected)
+        {
+            return Err(unequal(&source.file, rows, &first.file, expected));
+        }
+        let rows = (BLOCK_VALUES / members.len()).max(RUN_VALUES).div_ceil(classes.count());
+        let block = vec![0.0; members.len() * rows * classes.count()];
+        Ok(Self { sources, members: names::distinct(members), classes, notes, block, rows: 0 })
+    }
+
+    /// The name of each member: its file's, without folder or extension, or its array's.
+    pub fn members(&self) -> &[String] {
+        &self.members
+    }
+
+    /// The classes, in the order that every member's probabilities are put in.
+    pub fn classes(&self) -> &Classes {
+        &self.classes
+    }
+
+    /// What the user should know about the files, as far as they have been read.
+    pub fn notes(&self) -> Vec<String> {
+        self.sources.iter().flat_map(Source::notes).chain(self.notes.iter().cloned()).collect()
+    }
+
+    /// The next rows, as `[members, rows, classes]` in standard order, or `None` at the end.
+    /// Every row has been checked, and sums to 1.
+    pub fn next_block(&mut self) -> Result<Option<ArrayView3<'_, f32>>> {
+        let (members, classes) = (self.members.len(), self.classes.count());
+        let room = self.block.len() / members;
+        let mut rest = &mut self.block[..];
+        let parts =
+            self.sources.iter().filter_map(|source| rest.split_off_mut(..source.members() * room));
+        let parts: Vec<&mut [f32]> = parts.collect();
+        let fill = |(source, out): (&mut Source, &mut [f32])| {
+            source.fill(out, classes).map_err(|error| error.in_file(&source.file))
+        };
+        let counts: Vec<Result<usize>> = self.sources.par_iter_mut().zip(parts).map(fill).collect();
+        let counts = counts.into_iter().collect::<Result<Vec<usize>>>()?;
+
+        let rows = counts[0];
+        if let Some(other) = counts.iter().position(|&count| count != rows) {
+            let mut total = |at: usize| {
+                self.sources[at].count_rest().map(|rest| self.rows + counts[at] as u64 + rest)
+            };
+            let (expected, found) = (total(0)?, total(other)?);
+            return Err(unequal(&self.sources[other].file, found, &self.sources[0].file, expected));
+        }
+        let mut with_ids = self.sources.iter().filter_map(Source::ids);
+        if let Some(first) = with_ids.next() {
+            with_ids.try_for_each(|ids| ids.require_same(first, self.rows))?;
+        }
+        // In the last block, each source has filled only the start of its part.
+        let mut member = 0;
+        for source in self.sources.iter().filter(|_| rows * classes < room) {
+            let start = member * room;
+            self.block.copy_within(
+                start..start + source.members() * rows * classes,
+                member * rows * classes,
+            );
+            member += source.members();
+        }
+        self.rows += rows as u64;
+        let block = ArrayView3::from_shape(
+            (members, rows, classes),
+            &self.block[..members * rows * classes],
+        );
+        Ok((rows > 0).then(|| block.expect("the slice was cut to this shape")))
+    }
+
+    /// All the rows that are left, as `[members, rows, classes]`.
+    pub fn read_all(&mut self) -> Result<Array3<f32>> {
+        self.gather(|_| {})
+    }
+
+    /// Like [`read_all`](Self::read_all), and shows `see` the ids of each block, if it has any.
+    fn gather(&mut self, mut see: impl FnMut(&Ids)) -> Result<Array3<f32>> {
+        let (members, classes) = (self.members.len(), self.classes.count());
+        // Each member has room for `room` values, of which `used` are read.
+        let expected = self
+            .sources
+            .iter()
+            .find_map(Source::rows)
+            .map_or(0, |rows| rows.saturating_sub(self.rows));
+        let (mut all, mut room, mut used) = (Vec::new(), 0, 0);
+        while let Some(block) = self.next_block()? {
+            let more = block.len() / members;
+            if used + more > room {
+                let grown = (used + more)
+                    .max(room + room / 2)
+                    .max((expected as usize).saturating_mul(classes));
+                limits::CELLS.check(grown.saturating_mul(members))?;
+                let mut larger =
+                    bytemuck::try_zeroed_vec(grown * members).map_err(|()| ErrorKind::Memory)?;
+                (0..members).for_each(|member| {
+                    larger[member * grown..][..used].copy_from_slice(&all[member * room..][..used])
+                });
+                (all, room) = (larger, grown);
+            }
+            let values = block.as_slice().expect("blocks are in standard order");
+            for (out, values) in all.chunks_exact_mut(room).zip(values.chunks_exact(more)) {
+                out[used..used + more].copy_from_slice(values);
+            }
+            used += more;
+            self.sources.iter().find_map(Source::ids).map(&mut see);
+        }
+        if used < room {
+            (1..members).for_each(|member| {
+                all.copy_within(member * room..member * room + used, member * used)
+            });
+            all.truncate(members * used);
+            all.shrink_to_fit();
+        }
+        Ok(Array3::from_shape_vec((members, used / classes, classes), all)
+            .expect("the buffer was cut to this shape"))
+    }
+}
+
+fn unequal(file: &str, rows: u64, other: &str, other_rows: u64) -> crate::Error {
+    ErrorKind::UnequalRows { rows, other: other.into(), other_rows }.in_file(file)
+}

@@ -1,0 +1,218 @@
+//! One file of predictions, or one array of an archive.
+
+use std::path::Path;
+
+use super::check;
+use super::ids::Ids;
+use super::tabular::Tabular;
+use crate::error::{Place, Result};
+use crate::input::Window;
+use crate::read::npy::{self, Array};
+use crate::read::npz::{self, Archive};
+use crate::read::{Expect, Mode, Reader};
+use crate::spelling::{counted, is_one_of, names};
+use crate::{ErrorKind, Input, ReadOptions, limits};
+
+pub(super) struct Source {
+    pub file: String,
+    name: String,
+    pub form: Form,
+    /// The class of each column, or of each distinct label.
+    pub classes: Vec<usize>,
+    body: Body,
+}
+
+/// What a source says of each row.
+#[derive(Clone)]
+pub(super) enum Form {
+    /// A probability for each of these classes.
+    Named(Vec<String>),
+    /// A probability for each of so many classes, in their order.
+    Unnamed(usize),
+    /// The probability of one class of two, under this header, out of `whole`.
+    OneClass { header: String, whole: f64 },
+    /// One of these labels.
+    Labels(Vec<String>),
+}
+
+enum Body {
+    Array { array: Array, next: usize, unsorted: Vec<f32> },
+    Table(Box<Tabular>),
+}
+
+impl Source {
+    pub fn open(
+        input: &Input,
+        options: &ReadOptions,
+        notes: &mut Vec<String>,
+    ) -> Result<Vec<Self>> {
+        let window = input.open()?.into_window()?;
+        let (file, name) = (input.name(), stem(input.name()));
+        let archive = window
+            .magic()?
+            .starts_with(npz::MAGIC)
+            .then(|| Archive::open(window.clone()))
+            .transpose()?;
+        let Some(mut archive) = archive.filter(|archive| !archive.is_workbook()) else {
+            return Ok(vec![Self::new(file.into(), name, window, options, notes)?]);
+        };
+
+        let mut arrays = archive.arrays()?;
+        limits::MEMBERS.check(arrays.len())?;
+        let mut take = |is_other: &dyn Fn(&str) -> bool| {
+            let found = arrays.iter().position(|(_, key)| arrays.len() > 1 && is_other(key));
+            found.map(|at| arrays.remove(at))
+        };
+        let classes = take(&|key| is_one_of(key, &["classes", "classes_", "class_names"]));
+        let classes = classes
+            .map(|(index, _)| read_words(Input::window(file.into(), archive.entry(index)?)))
+            .transpose()?;
+        while let Some((_, key)) =
+            take(&|key| names::is_truth(key) || names::is_identifier(key) || key == "ids")
+        {
+            notes.push(format!("{file}: the array {key:?} is not taken for a member"));
+        }
+        let is_alone = arrays.len() == 1;
+        let open = |(index, key): (usize, String)| {
+            let name = if is_alone { name.clone() } else { format!("{name}.{key}") };
+            let file = format!("{file}[{key}]");
+            let opened = archive
+                .entry(index)
+                .and_then(|window| Self::new(file.clone(), name, window, options, notes));
+            let mut source = opened.map_err(|error| error.in_file(&file))?;
+            if let (Form::Unnamed(count), Some(classes)) = (&source.form, &classes) {
+                if *count != classes.len() {
+                    return Err(super::agreement::class_count(*count, classes).in_file(&file));
+                }
+                source.form = Form::Named(classes.clone());
+            }
+            Ok(source)
+        };
+        arrays.into_iter().map(open).collect()
+    }
+
+    fn new(
+        file: String,
+        name: String,
+        window: Window,
+        options: &ReadOptions,
+        notes: &mut Vec<String>,
+    ) -> Result<Self> {
+        let array = window
+            .magic()?
+            .starts_with(npy::MAGIC)
+            .then(|| Array::open(window.clone()))
+            .transpose()?;
+        let (form, body) = match array.filter(|array| array.columns > 1 && !array.holds_text()) {
+            Some(array) => {
+                limits::CLASSES.check(array.columns)?;
+                if array.is_stacked {
+                    let (members, rows) =
+                        (counted(array.members, "member"), counted(array.rows, "row"));
+                    notes.push(format!(
+                        "{file}: read as {members} × {rows} × {} classes",
+                        array.columns
+                    ));
+                }
+                (Form::Unnamed(array.columns), Body::Array { array, next: 0, unsorted: Vec::new() })
+            }
+            None => {
+                let (form, table) = Tabular::open(&Input::window(file.clone(), window), options)?;
+                (form, Body::Table(Box::new(table)))
+            }
+        };
+        Ok(Self { file, name, form, classes: Vec::new(), body })
+    }
+
+    pub fn members(&self) -> usize {
+        match &self.body {
+            Body::Array { array, .. } => array.members,
+            Body::Table(_) => 1,
+        }
+    }
+
+    pub fn member_names(&self) -> Vec<String> {
+        match self.members() {
+            1 => vec![self.name.clone()],
+            members => (1..=members).map(|member| format!("{}.{member}", self.name)).collect(),
+        }
+    }
+
+    /// The number of rows, if it is known before they are read.
+    pub fn rows(&self) -> Option<u64> {
+        match &self.body {
+            Body::Array { array, .. } => Some(array.rows as u64),
+            Body::Table(_) => None,
+        }
+    }
+
+    pub fn count_rest(&mut self) -> Result<u64> {
+        match &mut self.body {
+            Body::Array { array, next, .. } => Ok((array.rows - *next) as u64),
+            Body::Table(table) => table.count_rest(),
+        }
+    }
+
+    /// The ids of the rows that were last filled in.
+    pub fn ids(&self) -> Option<&Ids> {
+        match &self.body {
+            Body::Array { .. } => None,
+            Body::Table(table) => table.ids(),
+        }
+    }
+
+    pub fn notes(&self) -> Vec<String> {
+        match &self.body {
+            Body::Array { .. } => Vec::new(),
+            Body::Table(table) => table.notes(),
+        }
+    }
+
+    /// Writes the next rows as `[members, rows, classes]` from the start of `out`, and says how
+    /// many there were.
+    pub fn fill(&mut self, out: &mut [f32], classes: usize) -> Result<usize> {
+        let (array, next, unsorted) = match &mut self.body {
+            Body::Table(table) => return table.fill(&self.form, &self.classes, out, classes),
+            Body::Array { array, next, unsorted } => (array, next, unsorted),
+        };
+        let count = (out.len() / (array.members * classes)).min(array.rows - *next);
+        let (rows, out) = (*next..*next + count, &mut out[..array.members * count * classes]);
+        if count == 0 {
+            return Ok(0);
+        }
+        if self.classes.iter().copied().eq(0..classes) {
+            array.read(rows, out)?;
+        } else {
+            unsorted.resize(array.members * count * array.columns, 0.0);
+            array.read(rows, unsorted)?;
+            out.fill(0.0);
+            for (out, row) in
+                out.chunks_exact_mut(classes).zip(unsorted.chunks_exact(array.columns))
+            {
+                self.classes.iter().zip(row).for_each(|(&class, &value)| out[class] = value);
+            }
+        }
+        check::normalise(out, classes).map_err(|(row, kind): (usize, ErrorKind)| {
+            let error = kind.at(Place::Row((*next + row % count + 1) as u64));
+            if array.is_stacked {
+                error.in_file(&format!("{}, member {}", self.file, row / count + 1))
+            } else {
+                error
+            }
+        })?;
+        *next += count;
+        Ok(count)
+    }
+}
+
+/// A file's name without its folder and its extensions.
+fn stem(file: &str) -> String {
+    let path = Path::new(file.strip_suffix(".gz").unwrap_or(file));
+    path.file_stem().map_or(file.into(), |stem| stem.to_string_lossy().into_owned())
+}
+
+fn read_words(input: Input) -> Result<Vec<String>> {
+    let mut reader = Reader::open(&input, &ReadOptions::default(), Expect::Predictions)?;
+    reader.modes.fill(Mode::Words);
+    Ok(reader.read_all()?.columns[0].texts().collect())
+}

@@ -1,0 +1,259 @@
+//! One member's predictions in a table.
+
+use super::ids::Ids;
+use super::source::Form;
+use super::{check, columns};
+use crate::error::Result;
+use crate::read::cells::{Cell, Cells, Chunk, NO_CODE, Rows, Words, intern};
+use crate::read::{Expect, Mode, Reader};
+use crate::spelling::number::{self, Readings};
+use crate::spelling::{excerpt, names};
+use crate::table::Quantity;
+use crate::typing::Typist;
+use crate::{Decimal, ErrorKind, Input, ReadOptions, limits, roles};
+
+pub(super) struct Tabular {
+    reader: Reader,
+    options: ReadOptions,
+    names: Vec<String>,
+    /// The columns that hold the predictions.
+    columns: Vec<usize>,
+    id_column: Option<usize>,
+    ids: Option<Ids>,
+    /// The distinct hard labels.
+    labels: Words,
+    /// The rows in hand, of which `used` have been filled in.
+    rows: Rows,
+    used: usize,
+    /// For each of `columns`, its probabilities; or the index of each row's label.
+    values: Vec<Vec<f64>>,
+    id_cells: Cells,
+}
+
+impl Tabular {
+    /// `input` is opened more than once, so it must not be a stream.
+    pub fn open(input: &Input, options: &ReadOptions) -> Result<(Form, Self)> {
+        let mut reader = Reader::open(input, options, Expect::Predictions)?;
+        let first = reader.read(1)?;
+        if first.rows.count == 0 {
+            return Err(ErrorKind::NoRows.into());
+        }
+        let mut notes = Vec::new();
+        let columns::Columns { values: columns, id } =
+            columns::choose(&reader.schema, &first, options, &mut notes);
+        limits::CLASSES.check(columns.len())?;
+        let id_column = id.filter(|_| !options.ignore_ids);
+        let written = |column: usize| reader.schema.fields[column].name.clone();
+        let ids = id_column.map(|id| {
+            Ids::new(&reader.file, names::is_index(&written(id)), first.columns[id].get(0))
+        });
+        let header: Vec<String> = columns.iter().map(|&column| written(column)).collect();
+        let mut table = Self {
+            names: reader.names(),
+            reader,
+            options: options.clone(),
+            columns,
+            id_column,
+            ids,
+            labels: Words::default(),
+            rows: Rows::default(),
+            used: 0,
+            values: Vec::new(),
+            id_cells: Cells::default(),
+        };
+        table.set_modes(Mode::Values);
+        let form = match (&table.columns[..], table.reader.schema.named) {
+            (&[column], _) => table.survey(input, &first.columns[column], &header[0])?,
+            (_, true) => Form::Named(header),
+            (_, false) => Form::Unnamed(header.len()),
+        };
+        if table.reader.rows() > 0 {
+            table.take(first, &form)?;
+        }
+        table.reader.schema.notes.extend(notes);
+        Ok((form, table))
+    }
+
+    /// Tells one class's probability from hard labels. To list those, it reads the file through
+    /// and starts again.
+    fn survey(&mut self, input: &Input, first: &Cells, header: &str) -> Result<Form> {
+        let one_class = |cells: &Cells| {
+            whole(cells).map(|whole| Form::OneClass { header: header.into(), whole })
+        };
+        if let Some(form) = one_class(first) {
+            return Ok(form);
+        }
+        let mut form = None;
+        self.reopen(input, Mode::Words)?;
+        while form.is_none() {
+            let Chunk { columns, rows } = self.reader.read(4)?;
+            if rows.count == 0 {
+                break;
+            }
+            let cells = &columns[self.columns[0]];
+            for label in roles::labels(&self.typist(self.columns[0], &rows), cells).names {
+                intern(&mut self.labels, &label);
+            }
+            form = one_class(cells);
+            limits::CLASSES.check(if form.is_none() { self.labels.len() } else { 0 })?;
+        }
+        self.reopen(input, if form.is_some() { Mode::Values } else { Mode::Words })?;
+        Ok(form.unwrap_or_else(|| Form::Labels(self.labels.iter().cloned().collect())))
+    }
+
+    fn reopen(&mut self, input: &Input, mode: Mode) -> Result<()> {
+        let reader = Reader::open(input, &self.options, Expect::Predictions)?;
+        if reader.modes.len() != self.names.len() {
+            return Err(changed());
+        }
+        self.reader = reader;
+        self.set_modes(mode);
+        Ok(())
+    }
+
+    fn set_modes(&mut self, mode: Mode) {
+        let modes = &mut self.reader.modes;
+        modes.fill(Mode::Skip);
+        self.columns.iter().for_each(|&column| modes[column] = mode);
+        self.id_column.iter().for_each(|&column| modes[column] = Mode::Values);
+    }
+
+    fn typist<'a>(&'a self, column: usize, rows: &'a Rows) -> Typist<'a> {
+        Typist::new(&self.reader.schema, column, &self.names[column], &self.options, rows)
+    }
+
+    pub fn ids(&self) -> Option<&Ids> {
+        self.ids.as_ref()
+    }
+
+    pub fn notes(&self) -> Vec<String> {
+        self.reader.notes()
+    }
+
+    pub fn count_rest(&mut self) -> Result<u64> {
+        let used = self.rows.first + self.used as u64;
+        while self.reader.read(4)?.rows.count > 0 {}
+        Ok(self.reader.rows() - used)
+    }
+
+    /// Takes `chunk` in hand.
+    fn take(&mut self, Chunk { columns: mut cells, rows }: Chunk, form: &Form) -> Result<()> {
+        let read = |&column: &usize| {
+            let (typist, cells) = (self.typist(column, &rows), std::mem::take(&mut cells[column]));
+            if let Form::Labels(_) = form {
+                self.label_indices(&typist, &cells)
+            } else {
+                probabilities(&typist, cells)
+            }
+        };
+        self.values = self.columns.iter().map(read).collect::<Result<_>>()?;
+        self.id_cells = self.id_column.map(|column| cells.swap_remove(column)).unwrap_or_default();
+        (self.rows, self.used) = (rows, 0);
+        Ok(())
+    }
+
+    fn label_indices(&self, typist: &Typist, cells: &Cells) -> Result<Vec<f64>> {
+        let labels = roles::labels(typist, cells);
+        if let Some(row) = labels.codes.iter().position(|&code| code == NO_CODE) {
+            return Err(roles::blank(typist, "a prediction", row));
+        }
+        let index = |name: &String| self.labels.get_index_of(name).ok_or_else(changed);
+        let indices = labels.names.iter().map(index).collect::<Result<Vec<usize>>>()?;
+        Ok(labels.codes.iter().map(|&code| indices[code as usize] as f64).collect())
+    }
+
+    /// Writes rows of `width` probabilities, where `classes` says which is which.
+    pub fn fill(
+        &mut self,
+        form: &Form,
+        classes: &[usize],
+        mut out: &mut [f32],
+        width: usize,
+    ) -> Result<usize> {
+        self.ids.iter_mut().for_each(Ids::clear);
+        out.fill(0.0);
+        let mut filled = 0;
+        while !out.is_empty() {
+            if self.used == self.rows.count {
+                let chunk = self.reader.read(1)?;
+                self.take(chunk, form)?;
+            }
+            let rows = self.used..self.rows.count.min(self.used + out.len() / width);
+            if rows.is_empty() {
+                break;
+            }
+            let part;
+            (part, out) = out.split_at_mut(rows.len() * width);
+            let fail = |(row, kind): (usize, ErrorKind)| kind.at(self.rows.place(rows.start + row));
+            for (index, values) in self.values.iter().enumerate() {
+                let cells = part.chunks_exact_mut(width).zip(&values[rows.clone()]);
+                match *form {
+                    Form::Labels(_) => {
+                        cells.for_each(|(out, &label)| out[classes[label as usize]] = 1.0)
+                    }
+                    Form::Named(_) | Form::Unnamed(_) => {
+                        cells.for_each(|(out, &value)| out[classes[index]] = value as f32)
+                    }
+                    Form::OneClass { whole, .. } => {
+                        for (row, (out, &value)) in cells.enumerate() {
+                            let share = value / whole;
+                            if (share - 0.5).abs() > 0.5 + f64::from(check::ROUNDING) {
+                                return Err(fail((
+                                    row,
+                                    ErrorKind::NotProbability(number::canonical(value)),
+                                )));
+                            }
+                            (out[classes[0]], out[1 - classes[0]]) =
+                                (share as f32, (1.0 - share) as f32);
+                        }
+                    }
+                }
+            }
+            check::normalise(part, width).map_err(fail)?;
+            self.ids.iter_mut().for_each(|ids| ids.push(&self.id_cells, rows.clone()));
+            (self.used, filled) = (rows.end, filled + rows.len());
+        }
+        Ok(filled)
+    }
+}
+
+fn changed() -> crate::Error {
+    ErrorKind::Shape(
+        "its rows changed while it was being read, or its labels are partly numbers and partly NA"
+            .into(),
+    )
+    .into()
+}
+
+fn probabilities(typist: &Typist, cells: Cells) -> Result<Vec<f64>> {
+    let (numbers, strays) = typist.numbers(cells, Quantity::Number)?;
+    let Some(row) = numbers.iter().position(|number| number.is_nan()) else { return Ok(numbers) };
+    let place = typist.rows.place(row);
+    let column = typist.name;
+    let found = match strays.filter(|strays| strays.place == place) {
+        Some(strays) => {
+            format!("{:?} in column {column:?} (which --ignore leaves out)", excerpt(&strays.first))
+        }
+        None => format!("the blank or NaN in column {column:?}"),
+    };
+    Err(ErrorKind::NotProbability(found).at(place))
+}
+
+/// What a lone column of probabilities is out of, 1 or 100, or `None` if it holds labels.
+fn whole(cells: &Cells) -> Option<f64> {
+    let words: Vec<Option<f64>> =
+        cells.words.iter().map(|word| Readings::of(word).value(Some(Decimal::Point))).collect();
+    let value = |row| match cells.get(row) {
+        Cell::Number(number) => Some(number),
+        _ => words[cells.code(row)?],
+    };
+    let values = || (0..cells.len()).filter_map(value);
+    if cells.words.iter().zip(&words).any(|(word, value)| value.is_some() && word.ends_with('%')) {
+        return Some(100.0);
+    }
+    let is_fractional =
+        values().any(|value| value.fract() != 0.0) && 2 * values().count() >= cells.len();
+    // A few values a little above 1 are mistakes, and no sign of percentages.
+    let is_percent = || 10 * values().filter(|&value| value > 2.0).count() > cells.len();
+    is_fractional.then(|| if is_percent() { 100.0 } else { 1.0 })
+}
