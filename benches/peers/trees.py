@@ -10,6 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from sklearn import ensemble
 from sklearn.datasets import make_classification
+from sklearn.discriminant_analysis import QuadraticDiscriminantAnalysis
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import scale
 from sklearn.tree import DecisionTreeClassifier
@@ -31,7 +32,7 @@ def data_sets() -> Iterator[tuple[str, Array, Array, int]]:
     for rows, columns, classes, trees in [
         (100_000, 20, 2, 5),
         (20_000, 2, 3, 20),
-        (1_000, 2_000, 3, 2),
+        (1_000, 2_000, 3, 30),
         (5_000, 20, 37, 5),
     ]:
         features, labels = make_classification(
@@ -50,15 +51,18 @@ def data_sets() -> Iterator[tuple[str, Array, Array, int]]:
     yield "one-hot 5000×300×7", one_hot, (one_hot @ random.normal(size=(300, 7))).argmax(1), 10
 
 
-def learners(trees: int) -> dict[str, list[Any]]:
+def learners(trees: int, columns: int) -> dict[str, list[Any]]:
     """Return the models that do the work of each of our learners."""
     tree = partial(DecisionTreeClassifier, min_samples_leaf=5)
+    rounds = 2 if columns > 1000 else trees
+    boosting = ensemble.HistGradientBoostingClassifier(max_iter=rounds, early_stopping=False)
     return {
         "four trees": [tree(criterion=c, max_depth=d) for c in ("gini", "entropy") for d in (4, 8)],
         "forest": [ensemble.RandomForestClassifier(trees)],
         "extra-trees": [ensemble.ExtraTreesClassifier(trees)],
-        "boosting": [ensemble.HistGradientBoostingClassifier(max_iter=trees, early_stopping=False)],
+        "boosting": [boosting],
         "bagging": [ensemble.BaggingClassifier(tree(max_depth=8), 5, max_features=0.5)],
+        "gaussian": [QuadraticDiscriminantAnalysis(solver="eigen", shrinkage=0.01)],
         "logistic": [LogisticRegression()],
     }
 
@@ -81,7 +85,9 @@ def main() -> None:
         features = np.ascontiguousarray(scale(raw), np.float32)
         np.savez(folder() / name, features=features, labels=labels, trees=np.array(trees))
         names.append(name)
-        for learner, models in learners(trees).items():
+        for learner, models in learners(trees, features.shape[1]).items():
+            if learner == "gaussian" and features.shape[1] > 1000:
+                continue
             time(f"{learner} fit {name}", "scikit-learn", partial(fit, models, features, labels))
             time(f"{learner} {name}", "scikit-learn", partial(predict, models, features))
             if name in ("pima", "letter"):

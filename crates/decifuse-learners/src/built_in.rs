@@ -3,11 +3,12 @@
 use decifuse_numeric::logistic::LogisticModel;
 use serde::{Deserialize, Serialize};
 
+use crate::gaussian::GaussianModel;
 use crate::knn::{Knn, KnnModel, LinfaKnn};
 use crate::mlp::{Mlp, MlpModel};
 use crate::svm::{LinfaSvm, Svm, SvmModel};
 use crate::trees::{Boosting, BoostingModel, Cart, CartModel, Forest, ForestModel, LinfaTree};
-use crate::{Error, Learner, Logistic, Model};
+use crate::{Error, Gaussian, Learner, Logistic, Model};
 
 /// The settings of a built-in learner, as a pool file gives them under `kind`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -34,6 +35,8 @@ pub enum Spec {
     Boosting(Boosting),
     /// Logistic regression.
     Logistic(Logistic),
+    /// Quadratic discriminant analysis, or Gaussian naive Bayes.
+    Gaussian(Gaussian),
 }
 
 impl Spec {
@@ -49,6 +52,7 @@ impl Spec {
             Self::Forest(learner) => learner,
             Self::Boosting(learner) => learner,
             Self::Logistic(learner) => learner,
+            Self::Gaussian(learner) => learner,
         }
     }
 }
@@ -72,6 +76,7 @@ pub(crate) enum Saved {
     Forest(ForestModel),
     Boosting(BoostingModel),
     Logistic(LogisticModel),
+    Gaussian(GaussianModel),
 }
 
 impl Saved {
@@ -84,6 +89,7 @@ impl Saved {
             Self::Forest(model) => model,
             Self::Boosting(model) => model,
             Self::Logistic(model) => model,
+            Self::Gaussian(model) => model,
         }
     }
 
@@ -96,6 +102,7 @@ impl Saved {
             Self::Forest(model) => model,
             Self::Boosting(model) => model,
             Self::Logistic(model) => model,
+            Self::Gaussian(model) => model,
         }
     }
 }

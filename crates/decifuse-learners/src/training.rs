@@ -2,7 +2,9 @@
 
 use std::borrow::Cow;
 
+use decifuse_numeric::simd::level;
 use decifuse_numeric::{Seed, folds};
+use fearless_simd::dispatch;
 use ndarray::ArrayView2;
 
 use crate::error::{Error, same_length};
@@ -213,7 +215,10 @@ pub(crate) fn row_major(features: ArrayView2<'_, f32>) -> Cow<'_, [f32]> {
 
 pub(crate) fn check_finite(values: &[f32], columns: usize) -> Result<(), Error> {
     // A pass with no early exit vectorises.
-    if values.iter().fold(true, |all, value| all & value.is_finite()) {
+    let largest = dispatch!(level(), _simd => {
+        values.iter().fold(0, |largest, value| value.abs().to_bits().max(largest))
+    });
+    if f32::from_bits(largest).is_finite() {
         return Ok(());
     }
     let index = values.iter().position(|value| !value.is_finite()).unwrap_or_default();

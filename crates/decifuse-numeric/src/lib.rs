@@ -8,6 +8,7 @@
 //! assert!(splits.iter().all(|split| split.test.len() == 2));
 //! ```
 
+pub mod cholesky;
 pub mod folds;
 pub mod logistic;
 pub mod neighbours;

@@ -3,6 +3,7 @@
 mod entry;
 mod fitted;
 mod named;
+mod standard;
 
 use std::collections::BTreeSet;
 use std::ops::ControlFlow;
@@ -16,6 +17,9 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::{Error, Fitted, Learner, Size, TrainingSet};
+
+/// A size at which `standard` changes nothing.
+const SMALL: Size = Size { rows: 100, columns: 10, classes: 2 };
 
 /// Called with a learner's member names once it is fitted, from any thread. `Break` stops the fit.
 pub type Progress<'a> = &'a (dyn Fn(&[String]) -> ControlFlow<()> + Sync);
@@ -52,14 +56,15 @@ impl Pool {
         self.with(Entry::own(learner))
     }
 
-    /// The names of the members, in the order of their profiles. They do not depend on the data.
+    /// The names of the members, in the order of their profiles. Resolving changes them only
+    /// where `standard` has over 100 classes, and leaves out its SVMs.
     pub fn members(&self) -> Vec<String> {
-        self.entries(named::SMALL).0.iter().flat_map(Entry::members).collect()
+        self.entries(SMALL).0.iter().flat_map(Entry::members).collect()
     }
 
     /// The number of times that a fit reports [`Progress`].
     pub fn learners(&self) -> usize {
-        self.entries(named::SMALL).0.len()
+        self.entries(SMALL).0.len()
     }
 
     /// Fixes every setting for data of this size, and says what was changed to suit it. Refuses a
@@ -78,7 +83,7 @@ impl Pool {
 
     /// A resolved pool with only these members, in pool order. Each is fitted as in the whole pool.
     pub fn narrowed(&self, members: &[usize]) -> Result<Self, Error> {
-        let entries = self.entries(named::SMALL).0;
+        let entries = self.entries(SMALL).0;
         let counts: Vec<_> = entries.iter().map(|entry| entry.members().len()).collect();
         let kept = entries.into_iter().zip(share_out(members, &counts)?);
         Ok(Self::new(kept.filter_map(|(entry, kept)| entry.narrowed(&kept))))
@@ -96,8 +101,9 @@ impl Pool {
         seed: Seed,
         progress: Progress,
     ) -> Result<FittedPool, Error> {
-        let (fits, changes) = self.fit_each(training, seed, false, progress)?;
-        Ok(FittedPool::new(self.members(), training.size(), fits, changes))
+        let (pool, changes) = self.resolve(training.size())?;
+        let fits = pool.fit_each(training, seed, false, progress)?;
+        Ok(FittedPool::new(pool.members(), training.size(), fits, changes))
     }
 
     /// Like [`fit_with`](Self::fit_with), also giving the training rows' own profiles.
@@ -107,9 +113,10 @@ impl Pool {
         seed: Seed,
         progress: Progress,
     ) -> Result<(FittedPool, Array3<f32>), Error> {
-        let (mut fits, changes) = self.fit_each(training, seed, true, progress)?;
+        let (pool, changes) = self.resolve(training.size())?;
+        let mut fits = pool.fit_each(training, seed, true, progress)?;
         let known: Vec<_> = fits.iter_mut().map(|fit| fit.in_sample.take()).collect();
-        let fitted = FittedPool::new(self.members(), training.size(), fits, changes);
+        let fitted = FittedPool::new(pool.members(), training.size(), fits, changes);
         let profiles = fitted.complete(training.values(), known)?;
         Ok((fitted, profiles))
     }
@@ -120,9 +127,8 @@ impl Pool {
         seed: Seed,
         in_sample: bool,
         progress: Progress,
-    ) -> Result<(Vec<Fitted>, Vec<String>), Error> {
-        let (pool, changes) = self.resolve(training.size())?;
-        pool.entries.iter().try_for_each(|entry| entry.features(training).map(drop))?;
+    ) -> Result<Vec<Fitted>, Error> {
+        self.entries.iter().try_for_each(|entry| entry.features(training).map(drop))?;
         let stopped = AtomicBool::new(false);
         let fit = |entry: &Entry| {
             if stopped.load(Relaxed) {
@@ -136,13 +142,13 @@ impl Pool {
             Ok(fitted)
         };
         // Collected in order first, so that the error reported does not depend on timing.
-        let fits: Vec<_> = pool.entries.par_iter().with_max_len(1).map(fit).collect();
-        Ok((fits.into_iter().collect::<Result<_, _>>()?, changes))
+        let fits: Vec<_> = self.entries.par_iter().with_max_len(1).map(fit).collect();
+        fits.into_iter().collect()
     }
 
     fn entries(&self, size: Size) -> (Vec<Entry>, Vec<String>) {
         let (mut entries, changes) =
-            if self.standard { named::standard(size) } else { Default::default() };
+            if self.standard { standard::entries(size) } else { Default::default() };
         entries.extend(self.entries.iter().flat_map(Entry::separated));
         (entries, changes)
     }

@@ -2,21 +2,15 @@
 
 use std::str::FromStr;
 
-use super::{Entry, Pool};
+use super::Pool;
 use crate::error::closest;
-use crate::{
-    Boosting, Cart, Criterion, Error, Forest, Kernel, Knn, LinfaKnn, LinfaSvm, LinfaTree, Logistic,
-    Mlp, Size, Spec, Svm,
-};
-
-/// A size at which `standard` changes nothing.
-pub(super) const SMALL: Size = Size { rows: 100, columns: 10, classes: 2 };
+use crate::{Cart, Criterion, Error, Kernel, Knn, LinfaKnn, LinfaSvm, LinfaTree, Mlp, Spec, Svm};
 
 impl Pool {
     /// The names that `parse` knows.
     pub const NAMES: [&str; 3] = ["standard", "paper", "linfa"];
 
-    /// The default pool. Its settings adapt to the size of the data; its member names do not.
+    /// The default pool. It adapts to the size of the data: see [`resolve`](Self::resolve).
     pub fn standard() -> Self {
         Self { standard: true, entries: Vec::new() }
     }
@@ -44,18 +38,8 @@ fn before_the_trees(knn: fn(Knn) -> Spec, svm: fn(Svm) -> Spec) -> Pool {
     ])
 }
 
-fn paper_trees() -> Cart {
+pub(super) fn paper_trees() -> Cart {
     Cart { criterion: vec![Criterion::Gini, Criterion::Entropy], depth: vec![4, 8], min_leaf: 5 }
-}
-
-/// The entries of `standard` for data of this size, and what was changed to suit it.
-pub(super) fn standard(_size: Size) -> (Vec<Entry>, Vec<String>) {
-    let pool = Pool::paper()
-        .with(Spec::Logistic(Logistic::default()))
-        .with(Spec::Forest(Forest::default()))
-        .with(Spec::Forest(Forest { random_cuts: true, ..Forest::default() }))
-        .with(Spec::Boosting(Boosting::default()));
-    (pool.entries, Vec::new())
 }
 
 impl Default for Pool {

@@ -56,6 +56,23 @@ impl<C: Code> Bins<C> {
     }
 
     fn new(values: &[f32], max_bins: usize) -> Self {
+        Self::of_two_values(values).unwrap_or_else(|| Self::by_sorting(values, max_bins))
+    }
+
+    /// One-hot features need no sort.
+    fn of_two_values(values: &[f32]) -> Option<Self> {
+        let other = *values.iter().find(|&&value| value != values[0])?;
+        let (low, high) = (other.min(values[0]), other.max(values[0]));
+        let are_either = |values: &[f32]| {
+            values.iter().fold(true, |all, &value| all & ((value == low) | (value == high)))
+        };
+        values.chunks(64).all(are_either).then(|| Self {
+            codes: values.iter().map(|&value| C::of(usize::from(value == high))).collect(),
+            bounds: vec![[low; 2], [high; 2]],
+        })
+    }
+
+    fn by_sorting(values: &[f32], max_bins: usize) -> Self {
         let sorted = sorted(values);
         let runs = || sorted.chunk_by(|a, b| a.0 == b.0);
         let mut bins = Self { codes: vec![C::default(); values.len()], bounds: Vec::new() };

@@ -14,12 +14,15 @@ use super::newton::NewtonGrower;
 use super::tree::{Tree, Widths};
 use crate::built_in::{Saved, SavedModel};
 use crate::error::{require, require_share, sound};
+use crate::softmax::softmax;
 use crate::{Error, Fitted, Learner, Model, Seed, Size, TrainingSet};
 
 /// With fewer rows than this, the rows held out are too dear to leave unlearnt.
 const REFIT_BELOW_ROWS: usize = 10_000;
 /// With fewer rows than this, a held-out loss says nothing.
 const MIN_ROWS_TO_HOLD_OUT: usize = 50;
+/// The rounds to take where there are no rows to stop on.
+const BLIND_ROUNDS: usize = 50;
 /// The least fall in the mean held-out loss that counts as progress.
 const PROGRESS: f64 = 1e-4;
 
@@ -48,13 +51,13 @@ pub struct Boosting {
 impl Default for Boosting {
     fn default() -> Self {
         Self {
-            max_rounds: 300,
-            patience: 10,
+            max_rounds: 500,
+            patience: 20,
             learning_rate: 0.1,
             max_leaves: 31,
             min_leaf: 20,
             penalty: 0.0,
-            feature_share: 0.5,
+            feature_share: 0.3,
             bins: 256,
         }
     }
@@ -85,15 +88,27 @@ impl Learner for Boosting {
 
     fn fit(&self, training: &TrainingSet, seed: Seed) -> Result<Fitted, Error> {
         self.check(training.size())?;
-        let model = match self.hold_out(training, seed) {
-            None => self.boost(training, self.max_rounds, None, seed).0,
-            Some((rest, held_out)) => {
-                let (model, rounds) = self.boost(&rest, self.max_rounds, Some(&held_out), seed);
-                let is_final = training.rows() >= REFIT_BELOW_ROWS;
-                if is_final { model } else { self.boost(training, rounds, None, seed).0 }
-            }
+        let fitted = |model| Fitted::saved(Saved::Boosting(model));
+        let Some((rest, held_out)) = self.hold_out(training, seed) else {
+            let rounds = if self.patience == 0 {
+                self.max_rounds
+            } else {
+                self.max_rounds.min(BLIND_ROUNDS)
+            };
+            return Ok(fitted(self.boost(training, rounds, None, seed).0));
         };
-        Ok(Fitted::saved(Saved::Boosting(model)))
+        let (mut model, rounds) = self.boost(&rest, self.max_rounds, Some(&held_out), seed);
+        if training.rows() < REFIT_BELOW_ROWS {
+            model = self.boost(training, rounds, None, seed).0;
+        }
+        if rounds + self.patience / 2 < self.max_rounds {
+            return Ok(fitted(model));
+        }
+        let note = format!(
+            "was still improving at its cap of {} rounds; raise `max-rounds`",
+            self.max_rounds
+        );
+        Ok(fitted(model).with_note(0, note))
     }
 }
 
@@ -278,15 +293,5 @@ impl SavedModel for BoostingModel {
         self.widths().check(columns, classes)?;
         sound(self.start.iter().all(|score| score.is_finite()), "a class's score is not finite")?;
         self.trees.iter().try_for_each(|tree| tree.check(self.widths()))
-    }
-}
-
-/// Turns each row of finite scores into probabilities.
-fn softmax(scores: &mut [f32], classes: usize) {
-    for row in scores.chunks_exact_mut(classes) {
-        let top = row.iter().copied().fold(f32::MIN, f32::max);
-        row.iter_mut().for_each(|score| *score = (*score - top).exp());
-        let sum: f32 = row.iter().sum();
-        row.iter_mut().for_each(|odds| *odds /= sum);
     }
 }

@@ -8,6 +8,7 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::Criterion;
+use super::best_cuts::BestCuts;
 use super::bins::Bins;
 use super::grower::{Grower, Shape};
 use super::tree::{Tree, Widths};
@@ -73,10 +74,10 @@ impl Learner for Cart {
         let bins = Bins::<u32>::of_each_feature(training, usize::MAX);
         self.fit_with(training, |criterion, max_depth| {
             let (min_leaf, features_per_split) = (self.min_leaf, usize::MAX);
-            let shape =
-                Shape { criterion, max_depth, min_leaf, features_per_split, random_cuts: false };
+            let shape = Shape { criterion, max_depth, min_leaf, features_per_split };
             let once_each = repeat_n(1.0, training.rows());
-            Ok(Grower::new(training, &bins, shape).grow(once_each, &mut seed.rng()))
+            let splitter = BestCuts::new(&bins, training.classes());
+            Ok(Grower::new(training, splitter, shape).grow(once_each, &mut seed.rng()))
         })
     }
 }

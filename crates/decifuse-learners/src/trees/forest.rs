@@ -5,9 +5,11 @@
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::Criterion;
+use super::best_cuts::BestCuts;
 use super::bins::Bins;
 use super::grower::{Grower, Shape};
+use super::random_cuts::RandomCuts;
+use super::splitter::{Criterion, Splitter};
 use super::tree::{Tree, Widths};
 use crate::bagging::draw;
 use crate::built_in::{Saved, SavedModel};
@@ -64,6 +66,23 @@ impl Learner for Forest {
 
     fn fit(&self, training: &TrainingSet, seed: Seed) -> Result<Fitted, Error> {
         self.check(training.size())?;
+        let trees = if self.random_cuts {
+            self.grow(training, seed, || RandomCuts::new(training))
+        } else {
+            let bins = Bins::<u8>::of_each_feature(training, 256);
+            self.grow(training, seed, || BestCuts::new(&bins, training.classes()))
+        };
+        Ok(Fitted::saved(Saved::Forest(ForestModel { widths: Widths::of(training), trees })))
+    }
+}
+
+impl Forest {
+    fn grow<S: Splitter>(
+        &self,
+        training: &TrainingSet,
+        seed: Seed,
+        splitter: impl Fn() -> S + Sync,
+    ) -> Vec<Tree> {
         let columns = training.columns() as f64;
         let features = self.feature_share.map_or(columns.sqrt(), |share| share * columns);
         let shape = Shape {
@@ -71,17 +90,14 @@ impl Learner for Forest {
             max_depth: self.max_depth.unwrap_or(usize::MAX),
             min_leaf: self.min_leaf,
             features_per_split: (features as usize).max(1),
-            random_cuts: self.random_cuts,
         };
-        let bins = Bins::<u8>::of_each_feature(training, 256);
-        let grow = |grower: &mut Grower<u8>, tree: usize| {
+        let grow = |grower: &mut Grower<S>, tree: usize| {
             let mut rng = seed.derive(tree).rng();
             let draws = draw(training.rows(), self.row_share, !self.random_cuts, &mut rng);
             grower.grow(draws.into_iter(), &mut rng)
         };
-        let trees = (0..self.trees).into_par_iter();
-        let trees = trees.map_init(|| Grower::new(training, &bins, shape), grow).collect();
-        Ok(Fitted::saved(Saved::Forest(ForestModel { widths: Widths::of(training), trees })))
+        let grower = || Grower::new(training, splitter(), shape);
+        (0..self.trees).into_par_iter().map_init(grower, grow).collect()
     }
 }
 

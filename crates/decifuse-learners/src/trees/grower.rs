@@ -5,7 +5,7 @@ use std::ops::Range;
 use decifuse_numeric::Rng;
 use rand::RngExt;
 
-use super::bins::{Bins, Code, partition};
+use super::bins::partition;
 use super::splitter::{Constant, Criterion, Cut, Item, Rows, Splitter};
 use super::tree::Tree;
 use crate::TrainingSet;
@@ -18,7 +18,6 @@ pub(super) struct Shape {
     pub min_leaf: usize,
     /// The features that each node draws; more are drawn while all of those are constant.
     pub features_per_split: usize,
-    pub random_cuts: bool,
 }
 
 /// A node whose rows are known, but not yet its split.
@@ -30,14 +29,13 @@ struct Pending {
     constants: usize,
 }
 
-pub(super) struct Grower<'a, C> {
+pub(super) struct Grower<'a, S> {
     training: &'a TrainingSet<'a>,
-    bins: &'a [Bins<C>],
     shape: Shape,
     /// A power of two that brings the weights near 1, so that their squares stay in range.
     scale: f32,
     min_weight: f32,
-    splitter: Splitter,
+    splitter: S,
     features: Vec<usize>,
     /// The classes of the current node, with their weights, and each class's position among them.
     classes: Vec<usize>,
@@ -45,20 +43,18 @@ pub(super) struct Grower<'a, C> {
     slots: Vec<u32>,
 }
 
-impl<'a, C: Code> Grower<'a, C> {
-    pub fn new(training: &'a TrainingSet, bins: &'a [Bins<C>], shape: Shape) -> Self {
+impl<'a, S: Splitter> Grower<'a, S> {
+    pub fn new(training: &'a TrainingSet, splitter: S, shape: Shape) -> Self {
         let weights = training.weights().unwrap_or(&[1.0]).iter().copied();
         let scale = (-weights.clone().fold(1e-30, f32::max).log2().round()).max(-126.0).exp2();
         // One row always suffices for a leaf of one; the margin allows for rounding in sums.
         let min_weight = (shape.min_leaf as f32 - 0.5) * weights.fold(1.0, f32::min) * scale;
-        let most_bins = bins.iter().fold(2, |most, bins| bins.bounds.len().max(most));
         Self {
             training,
-            bins,
             shape,
             scale,
             min_weight,
-            splitter: Splitter::new(shape.criterion, min_weight, most_bins, training.classes()),
+            splitter,
             features: Vec::new(),
             classes: Vec::new(),
             totals: Vec::new(),
@@ -76,7 +72,7 @@ impl<'a, C: Code> Grower<'a, C> {
         let mut spare = items.clone();
         let drawn = partition(&mut items, &mut spare, |item| item.weight > 0.0);
         self.features.clear();
-        self.features.extend(0..self.bins.len());
+        self.features.extend(0..self.training.columns());
 
         let mut tree = Tree::new();
         let mut stack = vec![Pending { node: Tree::ROOT, items: 0..drawn, depth: 0, constants: 0 }];
@@ -92,9 +88,8 @@ impl<'a, C: Code> Grower<'a, C> {
                 tree.set_values(node, self.classes.iter().copied().zip(shares));
                 continue;
             };
-            let codes = self.bins[feature].codes.as_slice();
-            let goes_left = |item: Item| codes[item.row as usize].bin() <= cut.last_left;
-            let middle = range.start + partition(items, &mut spare, goes_left);
+            let goes_left = self.splitter.goes_left(feature, cut.threshold);
+            let middle = range.start + partition(items, &mut spare, |item| goes_left(item.row));
             let [left, right] = tree.split(node, feature, cut.threshold);
             for (node, items) in [(right, middle..range.end), (left, range.start..middle)] {
                 stack.push(Pending { node, items, depth: depth + 1, constants });
@@ -132,7 +127,9 @@ impl<'a, C: Code> Grower<'a, C> {
         constants: &mut usize,
         rng: &mut Rng,
     ) -> Option<(usize, Cut)> {
-        let rows = Rows { items, totals: &self.totals };
+        let (criterion, min_weight) = (self.shape.criterion, self.min_weight);
+        let rows = Rows { items, totals: &self.totals, criterion, min_weight };
+        self.splitter.enter(rows);
         let mut best: Option<(usize, Cut)> = None;
         // `features` holds the constants, then those not yet drawn, then from `end` those tried.
         let (mut end, mut undrawn_constants, mut drawn) = (self.features.len(), *constants, 0);
@@ -144,12 +141,7 @@ impl<'a, C: Code> Grower<'a, C> {
                 continue;
             }
             let feature = self.features[at];
-            let found = if self.shape.random_cuts {
-                self.splitter.random(&self.bins[feature], rows, rng)
-            } else {
-                self.splitter.best(&self.bins[feature], rows)
-            };
-            match found {
+            match self.splitter.cut(feature, rows, rng) {
                 Err(Constant) => {
                     self.features.swap(at, *constants);
                     *constants += 1;

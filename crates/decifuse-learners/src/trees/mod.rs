@@ -1,5 +1,6 @@
 //! Decision trees, forests and gradient boosting, all on one [`Tree`](tree::Tree).
 
+mod best_cuts;
 mod bins;
 mod boosting;
 mod cart;
@@ -8,6 +9,7 @@ mod grower;
 mod histogram;
 mod linfa;
 mod newton;
+mod random_cuts;
 mod splitter;
 mod tree;
 

@@ -16,6 +16,8 @@ pub(super) struct Tree {
     nodes: Vec<Node>,
     /// Classes with the values that leaves add to them.
     entries: Vec<(u32, f32)>,
+    /// The greatest feature that a node reads.
+    last_feature: usize,
 }
 
 /// A row goes to `left`, or to the node after it if its feature is above the threshold. A leaf is
@@ -44,12 +46,13 @@ impl Tree {
 
     /// A single leaf with no values.
     pub fn new() -> Self {
-        Self { nodes: vec![Node::leaf(Self::ROOT, [0; 2])], entries: Vec::new() }
+        Self { nodes: vec![Node::leaf(Self::ROOT, [0; 2])], entries: Vec::new(), last_feature: 0 }
     }
 
     /// Turns a leaf into a split, and returns its two new leaves.
     pub fn split(&mut self, node: usize, feature: usize, threshold: f32) -> [usize; 2] {
         let left = self.nodes.len();
+        self.last_feature = self.last_feature.max(feature);
         self.nodes[node] =
             Node { feature: feature as u32, threshold, left: left as u32, entries: [0; 2] };
         self.nodes.extend([Node::leaf(left, [0; 2]), Node::leaf(left + 1, [0; 2])]);
@@ -104,20 +107,22 @@ impl Tree {
 
     #[inline(always)]
     fn route(&self, rows: &[f32], columns: usize, mut visit: impl FnMut(usize, usize)) {
-        let (nodes, mut row) = (self.nodes.as_slice(), 0);
-        let mut rest = rows;
+        assert!(self.last_feature < columns);
+        let (nodes, mut rest, mut row) = (self.nodes.as_slice(), rows, 0);
         while let Some(group) = rest.split_off(..ABREAST * columns) {
-            let mut at = [Self::ROOT; ABREAST];
-            loop {
-                let mut moved = 0;
+            let (mut at, mut moved) = ([Self::ROOT; ABREAST], 1);
+            while moved != 0 {
+                moved = 0;
                 for (lane, at) in at.iter_mut().enumerate() {
-                    let node = &nodes[*at];
-                    let next = node.next(group[lane * columns + node.feature as usize]);
+                    #[allow(unsafe_code, reason = "bounds checks take a quarter of the time")]
+                    // SAFETY: only `split` links nodes, to nodes that it adds, and a leaf links to
+                    // itself. `split` also records the last feature, which is within a row.
+                    let next = unsafe {
+                        let node = nodes.get_unchecked(*at);
+                        node.next(*group.get_unchecked(lane * columns + node.feature as usize))
+                    };
                     moved |= next ^ *at;
                     *at = next;
-                }
-                if moved == 0 {
-                    break;
                 }
             }
             for leaf in at {
@@ -146,8 +151,7 @@ impl Tree {
     }
 
     pub fn check(&self, Widths { columns, classes }: Widths) -> Result<(), Error> {
-        let has_features = self.nodes.iter().all(|node| (node.feature as usize) < columns);
-        sound(has_features, "a tree reads a feature that is not there")?;
+        sound(self.last_feature < columns, "a tree reads a feature that is not there")?;
         let is_sound =
             |&(class, value): &(u32, f32)| (class as usize) < classes && value.abs() <= MAX_VALUE;
         sound(self.entries.iter().all(is_sound), "a leaf's class or value is out of range")

@@ -12,6 +12,7 @@
 //! # Ok::<(), decifuse_numeric::logistic::Error>(())
 //! ```
 
+mod block;
 mod model;
 mod problem;
 mod solver;

@@ -9,6 +9,7 @@ use ndarray::{ArrayView1, ArrayViewMut1};
 
 use super::Logistic;
 use super::problem::{Point, Problem};
+use crate::cholesky::Cholesky;
 
 const REMEMBERED_STEPS: usize = 10;
 const MAX_HALVINGS: usize = 30;
@@ -23,10 +24,10 @@ pub(super) fn minimise(
     let mut point = problem.evaluate(start);
     let mut history = VecDeque::<Step>::new();
     let mut hessian = Hessian::at(problem, &point);
-    // Renewed at growing intervals, each about as dear as the Hessian itself or dearer.
-    let mut renewal = 3 + hessian.cost_in_gradients(problem) / 2;
+    // Renewed at growing intervals, none cheaper than the Hessian itself.
+    let mut renewal = 3 + problem.width() / (4 * problem.scores());
     for iteration in 0..settings.max_iterations {
-        if iteration == renewal {
+        if iteration == renewal && matches!(hessian, Hessian::Factored(..)) {
             hessian = Hessian::at(problem, &point);
             history.clear();
             renewal *= 3;
@@ -96,37 +97,23 @@ fn descend(problem: &Problem, from: &Point, direction: &[f64], promised: f64) ->
 
 enum Hessian {
     Diagonal(Vec<f64>),
-    /// The lower Cholesky factor, and its width.
-    Factored(Vec<f64>, usize),
+    Factored(Cholesky, usize),
 }
 
 impl Hessian {
     fn at(problem: &Problem, point: &Point) -> Self {
         let width = problem.width();
-        if width > MAX_FACTORED_WIDTH.min(128 * problem.scores()).min(problem.rows()) {
-            return Self::Diagonal(problem.hessian_diagonal(point));
-        }
-        let mut factor = problem.hessian(point);
-        for row in 0..width {
-            let (above, current) = factor.split_at_mut(row * width);
-            for (column, earlier) in above.chunks(width).enumerate() {
-                let known = dot(&current[..column], &earlier[..column]);
-                current[column] = (current[column] - known) / earlier[column];
-            }
+        let is_affordable =
+            width <= MAX_FACTORED_WIDTH.min(128 * problem.scores()).min(problem.rows());
+        let factor = is_affordable.then(|| {
+            let mut hessian = problem.hessian(point);
             // The margin covers the rounding of f32 sums, where features are collinear.
-            let pivot = current[row] * (1.0 + 1e-5) - dot(&current[..row], &current[..row]);
-            if pivot.is_nan() || pivot <= 0.0 {
-                return Self::Diagonal(problem.hessian_diagonal(point));
-            }
-            current[row] = pivot.sqrt();
-        }
-        Self::Factored(factor, width)
-    }
-
-    fn cost_in_gradients(&self, problem: &Problem) -> usize {
-        match self {
-            Self::Diagonal(_) => 20,
-            Self::Factored(_, width) => width / (4 * problem.scores()),
+            hessian.iter_mut().step_by(width + 1).for_each(|entry| *entry *= 1.0 + 1e-5);
+            Cholesky::new(hessian, width)
+        });
+        match factor.flatten() {
+            Some(factor) => Self::Factored(factor, width),
+            None => Self::Diagonal(problem.hessian_diagonal(point)),
         }
     }
 
@@ -138,16 +125,7 @@ impl Hessian {
                 }
             }
             Self::Factored(factor, width) => {
-                for values in values.chunks_mut(*width) {
-                    for (at, row) in factor.chunks(*width).enumerate() {
-                        values[at] = (values[at] - dot(&row[..at], &values[..at])) / row[at];
-                    }
-                    for (at, row) in factor.chunks(*width).enumerate().rev() {
-                        let solved = values[at] / row[at];
-                        values[at] = solved;
-                        add_scaled(&mut values[..at], -solved, &row[..at]);
-                    }
-                }
+                values.chunks_mut(*width).for_each(|values| factor.solve(values));
             }
         }
     }

@@ -1,0 +1,210 @@
+//! A normal distribution for each class.
+//!
+//! Friedman, "Regularized discriminant analysis", 1989.
+
+use std::array::from_fn;
+
+use decifuse_numeric::cholesky::Cholesky;
+use decifuse_numeric::panels::{LANES, Lanes, Panels};
+use ndarray::{Array1, Array2, Axis, Zip, aview1};
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use crate::built_in::{Saved, SavedModel};
+use crate::error::{require, sound};
+use crate::softmax::softmax;
+use crate::{Error, Fitted, Learner, Model, Seed, Size, TrainingSet};
+
+/// The most classes × features² that full covariances may hold.
+const MOST_ENTRIES: f64 = 5e7;
+/// Rows that are worked on together.
+const BLOCK_ROWS: usize = 128;
+
+/// Quadratic discriminant analysis, or Gaussian naive Bayes: the member `gaussian`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Gaussian {
+    /// Whether features are taken to be independent within a class, as in naive Bayes.
+    pub naive: bool,
+    /// The share of each feature's variance over all rows that is added to its variance in a class.
+    pub shrinkage: f64,
+}
+
+impl Default for Gaussian {
+    fn default() -> Self {
+        Self { naive: false, shrinkage: 0.01 }
+    }
+}
+
+impl Learner for Gaussian {
+    fn members(&self) -> Vec<String> {
+        vec!["gaussian".into()]
+    }
+
+    fn check(&self, size: Size) -> Result<(), Error> {
+        let in_range = (1e-9..=1e9).contains(&self.shrinkage);
+        require(in_range, "gaussian", "shrinkage", self.shrinkage, "from 1e-9 to 1e9")?;
+        let fits =
+            self.naive || size.classes as f64 * (size.columns as f64).powi(2) <= MOST_ENTRIES;
+        require(fits, "gaussian", "naive", self.naive, "true with so many features and classes")
+    }
+
+    fn fit(&self, training: &TrainingSet, _: Seed) -> Result<Fitted, Error> {
+        self.check(training.size())?;
+        let mut rows: Vec<usize> = (0..training.rows()).collect();
+        let overall = Moments::of(training, &rows, true);
+        // A constant feature has the same density in every class, whatever its variance.
+        let floor =
+            overall.covariance.mapv(|own| if own > 1e-30 { own * self.shrinkage } else { 1.0 });
+
+        let labels = training.labels();
+        rows.sort_by_key(|&row| labels[row]);
+        let density = |rows: &[usize]| {
+            let moments = Moments::of(training, rows, self.naive);
+            let prior = moments.weight / overall.weight;
+            Density::new(labels[rows[0]], prior, moments, floor.as_slice()?)
+        };
+        let densities = rows.par_chunk_by(|&a, &b| labels[a] == labels[b]).map(density);
+        let densities = densities.collect::<Option<_>>().ok_or_else(|| {
+            Error::Other("a covariance of `gaussian` is singular; raise its `shrinkage`".into())
+        })?;
+        Ok(Fitted::saved(Saved::Gaussian(GaussianModel { classes: training.classes(), densities })))
+    }
+}
+
+struct Moments {
+    weight: f64,
+    mean: Array1<f64>,
+    /// A square matrix, or its diagonal as one row.
+    covariance: Array2<f64>,
+}
+
+impl Moments {
+    fn of(training: &TrainingSet, rows: &[usize], diagonal: bool) -> Self {
+        let (columns, features) = (training.columns(), training.features());
+        let weight: f64 = rows.iter().map(|&row| f64::from(training.weight(row))).sum();
+        let share = |row| f64::from(training.weight(row)) / weight;
+        // Summed as differences from one row, so that a constant feature has no variance at all.
+        let origin = features.row(rows[0]).mapv(f64::from);
+        let mut mean = origin.clone();
+        for &row in rows {
+            let share = share(row);
+            Zip::from(&mut mean)
+                .and(features.row(row))
+                .and(&origin)
+                .for_each(|mean, &value, origin| *mean += share * (f64::from(value) - origin));
+        }
+        let mut covariance = Array2::zeros((if diagonal { 1 } else { columns }, columns));
+        for rows in rows.chunks(BLOCK_ROWS) {
+            let mut centred = Array2::zeros((rows.len(), columns));
+            for (centred, &row) in centred.outer_iter_mut().zip(rows) {
+                let root = share(row).sqrt();
+                Zip::from(centred)
+                    .and(features.row(row))
+                    .and(&mean)
+                    .for_each(|centred, &value, mean| *centred = root * (f64::from(value) - mean));
+            }
+            if diagonal {
+                covariance += &centred.pow2().sum_axis(Axis(0));
+            } else {
+                covariance += &centred.t().dot(&centred);
+            }
+        }
+        Self { weight, mean, covariance }
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct GaussianModel {
+    classes: usize,
+    densities: Vec<Density>,
+}
+
+/// A class scores `offset − ‖whitening · row − centre‖² / 2`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+struct Density {
+    class: usize,
+    offset: f32,
+    centre: Vec<f32>,
+    /// A square matrix, or its diagonal.
+    whitening: Vec<f32>,
+}
+
+impl Density {
+    fn new(class: usize, prior: f64, moments: Moments, floor: &[f64]) -> Option<Self> {
+        let Moments { mut mean, mut covariance, .. } = moments;
+        let (whitening, ln_determinant) = if covariance.nrows() == 1 {
+            covariance += &aview1(floor);
+            let scales = covariance.sqrt().recip();
+            mean *= &scales.row(0);
+            (scales, covariance.ln().sum())
+        } else {
+            covariance.diag_mut().iter_mut().zip(floor).for_each(|(own, floor)| *own += floor);
+            let factor = Cholesky::new(covariance.into_iter().collect(), floor.len())?;
+            let mut inverse = Array2::eye(floor.len());
+            inverse.as_slice_mut()?.chunks_mut(floor.len()).for_each(|unit| factor.whiten(unit));
+            factor.whiten(mean.as_slice_mut()?);
+            (inverse.reversed_axes(), factor.ln_determinant())
+        };
+        Some(Self {
+            class,
+            offset: (prior.ln() - ln_determinant / 2.0) as f32,
+            centre: mean.iter().map(|&value| value as f32).collect(),
+            whitening: whitening.iter().map(|&value| value as f32).collect(),
+        })
+    }
+
+    /// Writes `whitening · row` for each row, as `[features, panels]`.
+    fn whiten(&self, rows: &Panels, out: &mut [Lanes]) {
+        if self.whitening.len() > self.centre.len() {
+            return rows.dots(&self.whitening, 0..rows.count(), out);
+        }
+        for (feature, (out, scale)) in out.chunks_mut(rows.count()).zip(&self.whitening).enumerate()
+        {
+            for (panel, out) in out.iter_mut().enumerate() {
+                out.0 = rows.panel(panel)[feature].0.map(|value| value * scale);
+            }
+        }
+    }
+}
+
+impl Model for GaussianModel {
+    fn predict(&self, rows: &[f32], out: &mut [f32]) {
+        let (columns, mut whitened) = (self.densities[0].centre.len(), Vec::new());
+        out.fill(f32::NEG_INFINITY);
+        for (rows, out) in
+            rows.chunks(BLOCK_ROWS * columns).zip(out.chunks_mut(BLOCK_ROWS * self.classes))
+        {
+            let rows = Panels::new(columns, rows.chunks_exact(columns));
+            whitened.resize(columns * rows.count(), Lanes::default());
+            for density in &self.densities {
+                density.whiten(&rows, &mut whitened);
+                for (panel, out) in out.chunks_mut(LANES * self.classes).enumerate() {
+                    let mut squares = [0.0; LANES];
+                    for (feature, centre) in density.centre.iter().enumerate() {
+                        let values = &whitened[feature * rows.count() + panel].0;
+                        squares = from_fn(|lane| squares[lane] + (values[lane] - centre).powi(2));
+                    }
+                    for (out, square) in out.chunks_exact_mut(self.classes).zip(squares) {
+                        // Huge features can overflow a score.
+                        out[density.class] = (density.offset - square / 2.0).max(f32::MIN);
+                    }
+                }
+            }
+        }
+        softmax(out, self.classes);
+    }
+}
+
+impl SavedModel for GaussianModel {
+    fn check(&self, columns: usize, classes: usize) -> Result<(), Error> {
+        let is_whole = |density: &Density| {
+            density.class < classes
+                && density.offset.is_finite()
+                && density.centre.len() == columns
+                && [columns, columns * columns].contains(&density.whitening.len())
+        };
+        let are_whole = !self.densities.is_empty() && self.densities.iter().all(is_whole);
+        sound(self.classes == classes && are_whole, "a normal distribution has the wrong shape")
+    }
+}

@@ -1,0 +1,6 @@
+//! Tests of the learners and pools, through their public API.
+
+mod conformance;
+mod pools;
+mod support;
+mod trees;
