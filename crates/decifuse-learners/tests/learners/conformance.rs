@@ -21,6 +21,7 @@ fn every_learner() -> Pool {
 
 const OTHERS: &str = r#"
     { kind = "linfa-svm", name = "linfa-svm" },
+    { kind = "linfa-knn", name = "linfa-knn" },
     { kind = "gaussian", name = "naive", naive = true },
     { kind = "tree", bagging = { bags = 5, feature-share = 0.8 } },
     { kind = "knn", k = [1, 3], bagging = { bags = 2, separate = true } },
