@@ -17,10 +17,10 @@ impl Comparison {
         let mut sentences = vec![self.leaders()];
         if self.too_few_datasets() {
             sentences.push(format!(
-                "{datasets} data sets are too few to tell {methods} methods apart: even a method \
-                 that won on every one would need {} for {} at α = {alpha}.",
+                "There are too few data sets to tell {methods} methods apart: even if one won \
+                 every time, {test} would need {} at α = {alpha}.",
                 self.datasets_needed(),
-                self.post_hoc(),
+                test = self.post_hoc(),
             ));
         } else if self.stopped_by_friedman() {
             sentences.push(format!(

@@ -28,7 +28,7 @@ impl Comparison {
     /// rank, and bars join the [`groups`](Self::groups) that the tests cannot tell apart.
     pub fn diagram(&self) -> String {
         let methods = self.mean_ranks().len();
-        let axis = Axis { methods, length: (methods as f64 * 12.0).clamp(380.0, 720.0) };
+        let axis = Axis { methods, length: (methods as f64 * 28.0).clamp(380.0, 680.0) };
         let mut canvas = Canvas::default();
         axis.draw(&mut canvas);
         self.draw_ruler(&mut canvas, axis);

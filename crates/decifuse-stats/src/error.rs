@@ -40,7 +40,7 @@ pub enum Error {
     NoControl(PostHoc),
     #[error("no post-hoc test is named {0:?}: choose nemenyi, wilcoxon, holm or bonferroni-dunn")]
     UnknownPostHoc(String),
-    #[error("alpha is {0}: it must lie between 0 and 1, like the usual 0.05")]
+    #[error("alpha is {0}: it must be at least 1e-9 and below 1, like the usual 0.05")]
     Alpha(f64),
     #[error("the region of practical equivalence is {0}: give a finite margin of 0 or more")]
     Rope(f64),
@@ -58,8 +58,9 @@ pub enum Error {
     Overflow,
 }
 
+/// Far enough below the lower limit, statrs cannot find a quantile of t.
 pub(crate) fn check_alpha(alpha: f64) -> Result<(), Error> {
-    if alpha > 0.0 && alpha < 1.0 { Ok(()) } else { Err(Error::Alpha(alpha)) }
+    if (1e-9..1.0).contains(&alpha) { Ok(()) } else { Err(Error::Alpha(alpha)) }
 }
 
 pub(crate) fn check_lengths<T>(first: &[T], second: &[T], needed: usize) -> Result<(), Error> {
