@@ -1,7 +1,7 @@
 //! Which method is best, and whether its lead can be trusted.
 
 use decifuse_stats::wording::{count, level, list, p_value, printable};
-use decifuse_stats::{Margin, Options, corrected_t_test, mcnemar, paired_t_test};
+use decifuse_stats::{Comparison, Margin, Options, corrected_t_test, mcnemar, paired_t_test};
 use serde::Serialize;
 
 use crate::{DatasetResults, Report, Role};
@@ -140,6 +140,8 @@ impl Report<'_> {
             _ => (metric.label.as_str(), metric.percentage),
         };
         let mean = lead.margin.map_or(lead.mean, |margin| margin.mean);
+        // Wins and losses that cancel leave rounding noise.
+        let mean = if mean.abs() < 1e-12 { 0.0 } else { mean };
         // A method that trails is said to be worse by a positive amount, and its interval follows.
         let (sign, side) = if mean < 0.0 { (-1.0, "worse") } else { (1.0, "better") };
         let number = |value: f64| match sign * value + 0.0 {
@@ -193,29 +195,27 @@ impl Report<'_> {
             caveat +=
                 " The best method was picked on these same scores, so its margins are optimistic.";
         }
-        let mut caveats = vec![caveat];
-        caveats.extend(self.comparison().map(|comparison| {
-            if comparison.datasets() < comparison.datasets_needed() {
-                return format!(
-                    "{} data sets are too few for the rank tests to tell {} methods apart.",
-                    comparison.datasets(),
-                    self.standings.len(),
-                );
-            }
-            let confirmed =
-                leads.iter().filter(|lead| comparison.differ(lead.method, lead.over) == Ok(true));
-            let confirmed: Vec<_> =
-                confirmed.map(|lead| format!("{} from {}", lead.method, lead.over)).collect();
-            format!(
-                "The rank tests, which allow for comparing every pair of methods, {}.",
-                match &confirmed[..] {
-                    [] => "confirm no margin above".into(),
-                    pairs => format!("do tell {}", list(pairs, 6)),
-                },
-            )
-        }));
-        caveats
+        let by_ranks = self.comparison().map(|comparison| second_opinion(comparison, leads));
+        [caveat].into_iter().chain(by_ranks).collect()
     }
+}
+
+/// What becomes of the margins under a test that allows for picking the best of many methods.
+fn second_opinion(comparison: &Comparison, leads: &[Lead]) -> String {
+    let methods = comparison.mean_ranks().len();
+    if comparison.datasets() < comparison.datasets_needed() {
+        return format!(
+            "There are too few data sets for a test of ranks to tell {methods} methods apart."
+        );
+    }
+    let told = leads.iter().filter(|lead| comparison.differ(lead.method, lead.over) == Ok(true));
+    let told: Vec<_> = told.map(|lead| format!("{} from {}", lead.method, lead.over)).collect();
+    let finding = match (&told[..], leads) {
+        ([], [_]) => "cannot tell these two apart".into(),
+        ([], _) => "tells none of these pairs apart".into(),
+        _ => format!("tells {}", list(&told, 6)),
+    };
+    format!("Nemenyi's test of ranks, which allows for comparing {methods} methods, {finding}.")
 }
 
 fn alpha() -> f64 {

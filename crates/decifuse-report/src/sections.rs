@@ -67,10 +67,10 @@ impl Report<'_> {
     fn rank_blocks(&self) -> Vec<Block> {
         let Some(comparison) = self.comparison() else { return Vec::new() };
         let (stem, title) = ("critical-difference".into(), "Critical-difference diagram".into());
-        vec![
-            Block::Figures(vec![Figure { stem, title, svg: comparison.diagram() }]),
-            Block::Paragraph(comparison.conclusions().join(" ")),
-        ]
+        let mut blocks =
+            vec![Block::Figures(vec![Figure { stem, title, svg: comparison.diagram() }])];
+        blocks.extend(comparison.conclusions().into_iter().map(Block::Paragraph));
+        blocks
     }
 
     fn risk_blocks(&self) -> Vec<Block> {
