@@ -58,7 +58,7 @@ pub enum Error {
     Overflow,
 }
 
-/// Far enough below the lower limit, statrs cannot find a quantile of t.
+/// The lower limit is as far into the tails as the critical values are tested.
 pub(crate) fn check_alpha(alpha: f64) -> Result<(), Error> {
     if (1e-9..1.0).contains(&alpha) { Ok(()) } else { Err(Error::Alpha(alpha)) }
 }

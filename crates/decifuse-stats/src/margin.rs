@@ -47,8 +47,7 @@ pub fn corrected_t_test(
 pub fn mcnemar(first: &[bool], second: &[bool], alpha: f64) -> Result<Margin, Error> {
     check_lengths(first, second, 1)?;
     check_alpha(alpha)?;
-    let only = |a: &[bool], b: &[bool]| a.iter().zip(b).map(|(a, b)| u64::from(a & !b)).sum();
-    let (wins, losses): (u64, u64) = (only(first, second), only(second, first));
+    let (wins, losses) = discordant(first, second);
 
     let rows = first.len() as f64;
     let [win, loss] = [wins, losses].map(|count| (count as f64 + 1.0) / (rows + 2.0));
@@ -64,22 +63,54 @@ pub fn mcnemar(first: &[bool], second: &[bool], alpha: f64) -> Result<Margin, Er
 }
 
 fn t_test(first: &[f64], second: &[f64], overlap: f64, alpha: f64) -> Result<Margin, Error> {
-    check_pairs(first, second, 2)?;
+    check_lengths(first, second, 2)?;
     check_alpha(alpha)?;
     let count = first.len() as f64;
-    let differences = || first.iter().zip(second).map(|(&a, &b)| difference(a, b));
-    let mean = differences().sum::<f64>() / count;
-    let variance = differences().map(|each| (each - mean).powi(2)).sum::<f64>() / (count - 1.0);
+    let mean = sum_over(first, second, difference) / count;
+    let variance =
+        sum_over(first, second, |a, b| (difference(a, b) - mean).powi(2)) / (count - 1.0);
+    if !variance.is_finite() {
+        return check_pairs(first, second, 2).and(Err(Error::Overflow));
+    }
     let error = (variance * (1.0 / count + overlap)).sqrt();
     let statistic = if mean == 0.0 { 0.0 } else { mean / error };
-    if statistic.is_nan() {
-        return Err(Error::Overflow);
-    }
 
     let null = StudentsT::new(0.0, 1.0, count - 1.0).expect("there are two pairs or more");
-    let reach = -null.inverse_cdf(alpha / 2.0) * error;
+    let reach = critical_t(&null, alpha) * error;
     let p = 2.0 * null.sf(statistic.abs());
     Ok(Margin { mean, low: mean - reach, high: mean + reach, statistic, p })
+}
+
+/// The distance from 0 that is exceeded with chance `alpha`, by bisection between the bounds that
+/// the normal and Cauchy distributions give. statrs's own quantile is wrong for a small `alpha`.
+fn critical_t(null: &StudentsT, alpha: f64) -> f64 {
+    let (mut low, mut high) = (normal::critical(alpha).max(f64::EPSILON), 1.0 / alpha);
+    while high > low * (1.0 + 1e-10) {
+        let middle = (low * high).sqrt();
+        if 2.0 * null.sf(middle) > alpha { low = middle } else { high = middle }
+    }
+    high
+}
+
+/// A sum over pairs, kept in several parts so that the additions need not wait for each other.
+fn sum_over(first: &[f64], second: &[f64], term: impl Fn(f64, f64) -> f64) -> f64 {
+    let ((first, first_rest), (second, second_rest)) =
+        (first.as_chunks::<8>(), second.as_chunks::<8>());
+    let mut parts = [0.0; 8];
+    for (a, b) in first.iter().zip(second) {
+        parts = std::array::from_fn(|lane| parts[lane] + term(a[lane], b[lane]));
+    }
+    first_rest.iter().zip(second_rest).map(|(&a, &b)| term(a, b)).chain(parts).sum()
+}
+
+/// The number of rows that only the first got right, and that only the second did.
+fn discordant(first: &[bool], second: &[bool]) -> (u64, u64) {
+    // A block's count fits in a byte, so one vector addition counts many rows.
+    const BLOCK: usize = 224;
+    let only = |a: &[bool], b: &[bool]| a.iter().zip(b).map(|(a, b)| u8::from(a & !b)).sum::<u8>();
+    first.chunks(BLOCK).zip(second.chunks(BLOCK)).fold((0, 0), |(wins, losses), (a, b)| {
+        (wins + u64::from(only(a, b)), losses + u64::from(only(b, a)))
+    })
 }
 
 /// Twice the chance of at most `heads` in `tosses` of a fair coin, summed from the largest term.

@@ -54,14 +54,16 @@ impl Range {
         terms.sum::<f64>().min(1.0)
     }
 
-    /// The width that is exceeded with chance `alpha`, by bisection.
+    /// The width that is exceeded with chance `alpha`. The tail's logarithm is concave, so from
+    /// Bonferroni's bound, which is too wide, the secant method closes in without overshooting.
     pub fn critical(&self, alpha: f64) -> f64 {
-        let (mut low, mut high) = (0.0, WIDEST);
-        while high - low > 1e-12 {
-            let middle = f64::midpoint(low, high);
-            if self.tail(middle) > alpha { low = middle } else { high = middle }
+        let at = |width| (width, (self.tail(width) / alpha).ln());
+        let bound = SQRT_2 * critical(alpha / (self.others * (self.others + 1.0) / 2.0));
+        let (mut before, mut now) = (at(bound + 0.2), at(bound + 0.1));
+        while now.1 < -1e-13 && now.1 > before.1 {
+            (before, now) = (now, at(now.0 - now.1 * (now.0 - before.0) / (now.1 - before.1)));
         }
-        f64::midpoint(low, high)
+        now.0
     }
 }
 

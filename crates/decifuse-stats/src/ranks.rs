@@ -46,10 +46,11 @@ pub(crate) fn mid_ranks<T>(
 
 /// `a − b`, or 0 where that is only rounding noise.
 pub(crate) fn difference(a: f64, b: f64) -> f64 {
-    if (a - b).abs() <= noise(a, b) { 0.0 } else { a - b }
+    if (a - b).abs() < noise(a, b) { 0.0 } else { a - b }
 }
 
 /// How far rounding may have moved `a − b`.
 pub(crate) fn noise(a: f64, b: f64) -> f64 {
-    NOISE * a.abs().max(b.abs())
+    // Unlike `max`, a plain comparison is one vector instruction.
+    NOISE * if a.abs() > b.abs() { a.abs() } else { b.abs() }
 }

@@ -1,5 +1,7 @@
 //! The signed-rank test of Wilcoxon (1945).
 
+use std::sync::OnceLock;
+
 use crate::error::check_pairs;
 use crate::ranks::{mid_ranks, noise};
 use crate::{Error, Test, normal};
@@ -49,7 +51,10 @@ pub(crate) fn signed_rank(first: &[f64], second: &[f64]) -> (Test, bool) {
     let total = count * (count + 1.0) / 2.0;
     let statistic = positive.min(total - positive);
     let p = if differences.len() <= EXACT_UP_TO {
-        exact(ranks().flat_map(|(rank, tied)| tied.iter().map(move |_| rank)), statistic)
+        exact(
+            &Vec::from_iter(ranks().flat_map(|(rank, tied)| tied.iter().map(move |_| rank))),
+            statistic,
+        )
     } else {
         normal::two_sided((total - 2.0 * statistic) / squares.sqrt())
     };
@@ -57,16 +62,30 @@ pub(crate) fn signed_rank(first: &[f64], second: &[f64]) -> (Test, bool) {
 }
 
 /// Twice the share of all sign patterns whose rank sum is at most `statistic`.
-fn exact(ranks: impl Iterator<Item = f64>, statistic: f64) -> f64 {
-    // Mid-ranks are whole once doubled. `ways[s]` counts the subsets of them that sum to s.
-    let mut ways = vec![0_u64; (2.0 * statistic) as usize + 1];
+fn exact(ranks: &[f64], statistic: f64) -> f64 {
+    // Without ties the counts depend on the size alone, so a table's many pairs can share them.
+    static UNTIED: [OnceLock<Vec<u64>>; EXACT_UP_TO + 1] = [const { OnceLock::new() }; _];
+    let (size, doubled) = (ranks.len(), (2.0 * statistic) as usize);
+    let patterns: u64 = if ranks.is_sorted_by(|a, b| a < b) {
+        UNTIED[size].get_or_init(|| subset_sums(ranks, size * (size + 1) / 2))[..=doubled]
+            .iter()
+            .sum()
+    } else {
+        subset_sums(ranks, doubled).iter().sum()
+    };
+    (2.0 * patterns as f64 / (1_u64 << size) as f64).min(1.0)
+}
+
+/// For each total up to `most`, how many subsets of the ranks have it. The ranks are doubled,
+/// which makes mid-ranks whole.
+fn subset_sums(ranks: &[f64], most: usize) -> Vec<u64> {
+    let mut ways = vec![0; most + 1];
     ways[0] = 1;
-    let (mut before, mut patterns) = (ways.clone(), 1.0);
-    for rank in ranks {
-        before.copy_from_slice(&ways);
-        let with_rank = ways.iter_mut().skip((2.0 * rank) as usize);
-        with_rank.zip(&before).for_each(|(ways, without)| *ways += without);
-        patterns *= 2.0;
+    let (mut before, mut reached) = (Vec::new(), 0);
+    for step in ranks.iter().map(|rank| (2.0 * rank) as usize).take_while(|&step| step <= most) {
+        ways[..=reached.min(most - step)].clone_into(&mut before);
+        ways[step..].iter_mut().zip(&before).for_each(|(ways, without)| *ways += without);
+        reached += step;
     }
-    (2.0 * ways.iter().sum::<u64>() as f64 / patterns).min(1.0)
+    ways
 }

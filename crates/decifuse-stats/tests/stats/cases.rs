@@ -156,6 +156,7 @@ fn bad_input_gets_a_message() {
 
     check(wilcoxon(&[1.0], &[1.0, 2.0]), "1 and 2 values");
     check(wilcoxon(&[1.0, f64::INFINITY], &[1.0, 2.0]), "index 1");
+    check(paired_t_test(&[1.0, f64::INFINITY], &[1.0, 2.0], 0.05), "index 1");
     check(paired_t_test(&[1.0], &[2.0], 0.05), "at least 2 pairs");
     check(paired_t_test(&[1e308, 1e308], &[0.0, 0.0], 0.05), "too large");
     check(corrected_t_test(&[1.0, 2.0], &[2.0, 4.0], 0.0, 0.05), "ratio of test rows");

@@ -71,6 +71,17 @@ fn the_range_of_two_is_normal_far_into_the_tail() {
 }
 
 #[test]
+fn a_gap_of_the_critical_difference_has_a_p_value_of_alpha() {
+    for methods in [2, 3, 19, 1000] {
+        let nemenyi = Nemenyi::new(methods, 10).unwrap();
+        for alpha in [1e-9, 0.05, 0.9, 1.0 - 1e-15] {
+            let gap = nemenyi.critical_difference(alpha).unwrap();
+            assert_close(nemenyi.p(gap), alpha, 1e-9);
+        }
+    }
+}
+
+#[test]
 fn the_mcnemar_interval_covers_the_true_margin() {
     let (rows, win, loss) = (60, 0.12, 0.04);
     let mut covered = 0.0;
