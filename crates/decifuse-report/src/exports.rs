@@ -1,11 +1,12 @@
 //! The files that programs read, with numbers in full.
 
+use decifuse_data::CsvWriter;
 use decifuse_stats::Comparison;
 use serde::Serialize;
 
 use crate::answer::Lead;
 use crate::escape::file_stems;
-use crate::{DatasetResults, Report, Results, Role};
+use crate::{DatasetResults, Outcome, Report, Results, Role};
 
 #[derive(Serialize)]
 struct Json<'a> {
@@ -82,7 +83,7 @@ impl Report<'_> {
     }
 
     /// Each outcome, with the names of its data set and method.
-    fn outcomes(&self) -> impl Iterator<Item = ([&str; 2], &crate::Outcome)> {
+    fn outcomes(&self) -> impl Iterator<Item = ([&str; 2], &Outcome)> {
         self.results.datasets.iter().flat_map(|dataset| {
             let outcomes = dataset.outcomes.iter().enumerate();
             outcomes.map(|(method, outcome)| ([dataset.name.as_str(), self.name(method)], outcome))
@@ -95,11 +96,16 @@ fn csv<'a>(
     header: impl IntoIterator<Item = &'a str>,
     rows: impl Iterator<Item = (Vec<&'a str>, Vec<Option<f64>>)>,
 ) -> String {
-    let mut writer = csv::Writer::from_writer(Vec::new());
-    writer.write_record(header).expect("memory");
-    for (names, numbers) in rows {
-        let numbers = numbers.iter().map(|n| n.map(|n| n.to_string()).unwrap_or_default());
-        writer.write_record(names.iter().map(|n| n.to_string()).chain(numbers)).expect("memory");
+    let mut writer = CsvWriter::new(Vec::new());
+    for (names, numbers) in [(Vec::from_iter(header), Vec::new())].into_iter().chain(rows) {
+        for name in names {
+            writer.text(name);
+        }
+        // As text, since `number` would round them to `f32` and so make ties.
+        for number in numbers.into_iter().map(|number| number.filter(|number| number.is_finite())) {
+            writer.text(&number.map(|number| number.to_string()).unwrap_or_default());
+        }
+        writer.end_row().expect("memory takes any bytes");
     }
-    String::from_utf8(writer.into_inner().expect("memory")).expect("text")
+    String::from_utf8(writer.finish().expect("memory takes any bytes")).expect("only text went in")
 }

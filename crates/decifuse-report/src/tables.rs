@@ -1,7 +1,9 @@
 //! The tables that people read, with rounded numbers.
 
+use std::collections::HashSet;
+
 use crate::table::UNDEFINED;
-use crate::{Metric, Report, Role, Table};
+use crate::{DatasetResults, Metric, Report, Role, Table};
 
 /// A score for each method, under a heading.
 struct Column<'a> {
@@ -50,7 +52,7 @@ impl Report<'_> {
         for method in self.methods_in_order() {
             let all =
                 || self.results.datasets.iter().flat_map(|set| &set.outcomes[method].rejections);
-            let mut seen = std::collections::HashSet::new();
+            let mut seen = HashSet::new();
             for rule in all().map(|rejection| &rejection.rule).filter(|&rule| seen.insert(rule)) {
                 let of_rule = || all().filter(|rejection| &rejection.rule == rule);
                 let coverage = percent(mean(of_rule().map(|rejection| rejection.coverage)));
@@ -64,7 +66,7 @@ impl Report<'_> {
 
     /// One metric on each data set.
     pub(crate) fn metric_table(&self, index: usize) -> Table {
-        let column = |dataset: &crate::DatasetResults| Column {
+        let column = |dataset: &DatasetResults| Column {
             heading: dataset.name.clone(),
             metric: &self.results.metrics[index],
             scores: (0..dataset.outcomes.len())

@@ -33,6 +33,17 @@ fn errors_are_exact_fractions_without_the_oracle() {
 }
 
 #[test]
+fn a_negative_score_stays_a_number_and_an_undefined_one_is_blank() {
+    let mut results = results(1, 0, 2);
+    for (outcome, score) in
+        results.datasets[0].outcomes.iter_mut().zip([Some(-0.5), None, Some(f64::NAN)])
+    {
+        outcome.scores[1] = score;
+    }
+    assert!(render(&results)["scores-auc.csv"].ends_with("\nset-0,-0.5,,\n"));
+}
+
+#[test]
 fn errors_come_from_the_confusion_matrix_where_no_metric_has_them() {
     let mut results = results(1, 0, 2);
     results.metrics[0].name = "loss".into();
