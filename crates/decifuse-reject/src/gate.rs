@@ -3,7 +3,7 @@ use serde::{Deserialize, Serialize};
 
 /// A fitted [`Rule`](crate::Rule). The default accepts every decision.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
+#[serde(rename_all = "kebab-case")]
 pub enum Gate {
     /// Accepts a confidence of at least this.
     Threshold(f32),

@@ -28,6 +28,7 @@ const BLOCK_VALUES: usize = 4096;
     Deserialize,
     strum::Display,
     strum::VariantArray,
+    strum::VariantNames,
 )]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]

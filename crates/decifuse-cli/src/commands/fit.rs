@@ -1,0 +1,86 @@
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use anyhow::{Context, Result, ensure};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use decifuse::{Confidence, Dataset, EnsembleParams, LabelledProfiles, Selection};
+use decifuse_data::{OutputFile, check_not_input};
+use decifuse_experiment::{Variant, read_pool};
+
+use crate::console::Console;
+use crate::options::{Columns, Reject, Saved, combiner_help, one_combiner, one_of};
+use crate::summary;
+
+/// Fit a model on a labelled table, or on the saved predictions of your own models
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  decifuse fit train.csv -o model.dfm
+  decifuse fit train.xlsx --target diagnosis --max-error 0.02 -o model.dfm
+  decifuse fit --predictions forest.csv network.npy --labels truth.csv -o model.dfm")]
+pub struct Args {
+    /// A labelled table: CSV, TSV, ARFF, KEEL, Parquet or .xlsx, perhaps gzipped; - for standard input
+    #[arg(required_unless_present = "predictions")]
+    data: Option<PathBuf>,
+    /// The model file to write
+    #[arg(short, long, value_name = "MODEL")]
+    output: PathBuf,
+    #[command(flatten)]
+    saved: Saved,
+    /// The members to fit: standard, paper, linfa or a pool file [default: standard]
+    #[arg(long, value_name = "NAME|FILE")]
+    pool: Option<PathBuf>,
+    #[arg(long, value_name = "NAME", default_value = "auto", value_parser = one_combiner, help = combiner_help("How to fuse them"))]
+    combiner: Variant,
+    /// Keep only this many members before fusing
+    #[arg(long, value_name = "N")]
+    select: Option<usize>,
+    /// How --select chooses them [default: accuracy]
+    #[arg(long, value_name = "NAME", requires = "select")]
+    #[arg(value_parser = PossibleValuesParser::new(Selection::NAMES).try_map(|name| name.parse::<Selection>()))]
+    selection: Option<Selection>,
+    /// How to turn supports into probabilities
+    #[arg(long, value_name = "NAME", default_value_t, value_parser = one_of::<Confidence>())]
+    confidence: Confidence,
+    /// The share of rows that --max-error or --set-level sets aside
+    #[arg(long, value_name = "F", default_value_t = EnsembleParams::DEFAULT_CALIBRATION_SHARE)]
+    calibration_share: f64,
+    #[command(flatten)]
+    reject: Reject,
+    #[command(flatten)]
+    columns: Columns,
+}
+
+pub fn run(args: &Args, seed: u64, console: &Console) -> Result<()> {
+    let Saved { predictions, labels } = &args.saved;
+    ensure!(args.output.as_os_str() != "-", "the summary goes to standard output, so give the model a file");
+    check_not_input(&args.output, predictions.iter().chain(&args.data).chain(labels).chain(&args.pool))?;
+    // Opened first, so that a wrong folder is found before a long fit.
+    let output = OutputFile::create(&args.output)?;
+
+    let bar = console.bar()?;
+    let mut params = args.combiner.params(args.confidence, seed.into());
+    params = params.calibration_share(args.calibration_share).progress(Arc::new(bar.clone()));
+    if let Some(count) = args.select {
+        params = params.select(count, args.selection.unwrap_or_default());
+    }
+    if let Some(pool) = &args.pool {
+        params = params.pool(read_pool(pool)?.1);
+    }
+    let (options, reject) = (args.columns.options(), args.reject.options());
+    let path = args.data.as_ref().or(labels.as_ref()).context("give a table, or --predictions and --labels")?;
+    let model = if predictions.is_empty() {
+        let data = Dataset::read(path, &options)?;
+        console.notes(&data.notes);
+        params.rule(reject.rule(&data.classes)?).fit_table(&data)
+    } else {
+        let data = LabelledProfiles::read(predictions, path, &options)?;
+        console.notes(&data.notes);
+        params.rule(reject.rule(&data.classes)?).fit_profiles(&data)
+    };
+    bar.finish_and_clear();
+
+    let model = model.with_context(|| path.display().to_string())?;
+    model.write(output).with_context(|| args.output.display().to_string())?;
+    summary::print(&model, console)
+}

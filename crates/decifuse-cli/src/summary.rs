@@ -1,0 +1,98 @@
+//! A model in a few lines, as `fit` and `inspect` print it.
+
+use anyhow::Result;
+use decifuse::reject::{Gate, Outcome};
+use decifuse::{Ensemble, Rule};
+use decifuse_experiment::report::Table;
+use serde_json::json;
+
+use crate::console::{Console, percent};
+
+/// More names than this are cut short.
+const MOST_NAMES: usize = 12;
+
+pub fn print(model: &Ensemble, console: &Console) -> Result<()> {
+    let summary = model.summary();
+    let point = |outcome: Outcome| json!({ "coverage": outcome.coverage(), "selective_error": outcome.selective_error() });
+    let json = json!({
+        "target": summary.target,
+        "classes": model.classes(),
+        "columns": model.encoder().map(|encoder| encoder.columns()),
+        "training_rows": summary.training_rows,
+        "calibration_rows": summary.calibration_rows,
+        "members": summary.members,
+        "combiner": model.fuser().name(),
+        "confidence": model.confidence(),
+        "rule": summary.rule,
+        "gate": model.gate(),
+        "error": summary.error,
+        "coverage": summary.outcome.coverage(),
+        "selective_error": summary.outcome.selective_error(),
+        "trade_off": summary.trade_off.iter().map(|each| point(each.outcome)).collect::<Vec<_>>(),
+        "notes": summary.notes,
+    });
+    console.notes(&summary.notes);
+    console.result(&json, || [settings(model), members(model).to_string(), held_out(model)].join("\n"))
+}
+
+fn settings(model: &Ensemble) -> String {
+    let summary = model.summary();
+    let choice: Vec<_> = model.fuser().choice().iter().map(|(name, share)| format!("{name} {:.0}%", 100.0 * share)).collect();
+    let choice = if choice.is_empty() { String::new() } else { format!(" ({})", choice.join(", ")) };
+    let calibration = match summary.calibration_rows {
+        0 => String::new(),
+        rows => format!(", and {rows} set aside for the guarantee"),
+    };
+    let rule = match (&summary.rule, model.gate()) {
+        (Rule::AcceptAll | Rule::Threshold(_), _) | (_, Gate::Sets(_) | Gate::ClassThresholds(_)) => summary.rule.to_string(),
+        (rule, Gate::Threshold(threshold)) => format!("{rule}: accept a confidence of at least {threshold}"),
+    };
+    let input = match model.encoder() {
+        Some(encoder) => ("columns", names(encoder.columns())),
+        None => ("predictions", names(&model.members())),
+    };
+    let target = summary.target.iter().map(|target| ("target", target.escape_debug().to_string()));
+    let lines = target.chain([
+        ("classes", names(model.classes().names())),
+        input,
+        ("rows", format!("{}{calibration}", summary.training_rows)),
+        ("combiner", format!("{}{choice}", model.fuser().name())),
+        ("confidence", model.confidence().to_string()),
+        ("rule", rule),
+    ]);
+    lines.map(|(name, value)| format!("{name:<12}{value}\n")).collect()
+}
+
+fn members(model: &Ensemble) -> Table {
+    let all = &model.summary().members;
+    let mut kept: Vec<_> = all.iter().filter(|member| member.weight > 0.0).collect();
+    kept.sort_by(|a, b| b.weight.total_cmp(&a.weight));
+    let mut table = Table::new([&format!("members kept ({} of {})", kept.len(), all.len()), "weight", "error alone"]);
+    for member in kept {
+        table.push([member.name.clone(), format!("{:.3}", member.weight), percent(member.error)]);
+    }
+    table
+}
+
+fn held_out(model: &Ensemble) -> String {
+    let summary = model.summary();
+    let selective = |outcome: Outcome| match outcome.selective_error() {
+        Some(error) => format!("{} at coverage {}", percent(error), percent(outcome.coverage())),
+        None => "undefined at coverage 0%: every row is rejected".into(),
+    };
+    let first = format!("held-out error {}\n", selective(summary.outcome));
+    if summary.rule != Rule::AcceptAll {
+        return format!("{first}with no rejection it would be {}", percent(summary.error));
+    }
+    let points = summary.trade_off.iter().filter(|point| point.outcome.coverage() < 1.0);
+    match points.map(|point| selective(point.outcome)).collect::<Vec<_>>()[..] {
+        [] => first,
+        ref points => format!("{first}with --coverage it would be {}", points.join(", ")),
+    }
+}
+
+fn names(names: &[String]) -> String {
+    let shown: Vec<_> = names.iter().take(MOST_NAMES).map(|name| name.escape_debug().to_string()).collect();
+    let more = if names.len() > MOST_NAMES { format!(", … ({} in all)", names.len()) } else { String::new() };
+    shown.join(", ") + &more
+}

@@ -1,0 +1,65 @@
+//! A folder of entries, each named by the hash of everything that it depends on.
+
+use std::fs;
+use std::path::PathBuf;
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use xxhash_rust::xxh3::{Xxh3, xxh3_128};
+
+use super::output::write_file;
+use crate::{Error, Result};
+
+const SEAL_BYTES: usize = 16;
+
+pub(super) struct Cache {
+    folder: PathBuf,
+}
+
+impl Cache {
+    pub fn new(folder: PathBuf) -> Self {
+        Self { folder }
+    }
+
+    /// Whether the entry is there and whole. A damaged one is simply made again.
+    pub fn holds(&self, key: u128) -> bool {
+        fs::read(self.path(key)).is_ok_and(|entry| unseal(key, &entry).is_some())
+    }
+
+    pub fn get<T: DeserializeOwned>(&self, key: u128) -> Result<T> {
+        let path = self.path(key);
+        let entry = fs::read(&path).map_err(Error::io(&path))?;
+        let decode = |body| bincode::serde::decode_from_slice(body, bincode::config::standard()).ok();
+        let damaged = || Error::Settings("it changed during the run; run it again".into()).in_file(&path);
+        Ok(unseal(key, &entry).and_then(decode).ok_or_else(damaged)?.0)
+    }
+
+    /// Stores an entry that [`seal`] made for this key.
+    pub fn put(&self, key: u128, entry: &[u8]) -> Result<()> {
+        unseal(key, entry).ok_or(Error::Mismatch)?;
+        write_file(&self.path(key), entry)
+    }
+
+    fn path(&self, key: u128) -> PathBuf {
+        self.folder.join(format!("{key:032x}.profiles"))
+    }
+}
+
+/// The value, then a checksum that also binds it to its key.
+pub(super) fn seal(key: u128, value: &impl Serialize) -> Vec<u8> {
+    let mut entry = bincode::serde::encode_to_vec(value, bincode::config::standard()).expect("it is plain data");
+    entry.extend((xxh3_128(&entry) ^ key).to_le_bytes());
+    entry
+}
+
+fn unseal(key: u128, entry: &[u8]) -> Option<&[u8]> {
+    let (body, seal) = entry.split_last_chunk::<SEAL_BYTES>()?;
+    (u128::from_le_bytes(*seal) == xxh3_128(body) ^ key).then_some(body)
+}
+
+/// The hash of plain data.
+pub(super) fn hash(value: &impl Serialize) -> u128 {
+    let mut hasher = std::io::BufWriter::new(Xxh3::new());
+    bincode::serde::encode_into_std_write(value, &mut hasher, bincode::config::standard()).expect("it is plain data");
+    hasher.into_inner().map_or(0, |hasher| hasher.digest128())
+}

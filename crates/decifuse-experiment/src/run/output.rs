@@ -1,0 +1,67 @@
+//! The files that a run leaves in its folder.
+
+use std::fs;
+use std::io::Write;
+use std::path::Path;
+
+use decifuse::data::{CsvWriter, OutputFile, check_not_input};
+use decifuse_report::{Report, Results};
+use serde_json::json;
+
+use super::score::Timing;
+use super::{Run, VERSION};
+use crate::{Error, Result};
+
+impl Run {
+    /// Writes a file into the run's folder, whole or not at all, and never over an input.
+    pub fn write_file(&self, name: impl AsRef<Path>, contents: &[u8]) -> Result<()> {
+        let path = self.folder.join(name);
+        check_not_input(&path, self.experiment.inputs())?;
+        write_file(&path, contents)
+    }
+
+    pub(super) fn write(&self, results: &Results, timings: &[Timing]) -> Result<()> {
+        let mut files = Report::new(results)?.render();
+        files.push(("manifest.json".into(), self.manifest()));
+        for (name, contents) in files {
+            self.write_file(name, contents.as_bytes())?;
+        }
+        self.write_csv("timings.csv", |csv| {
+            csv.text("dataset").text("method").text("fit_seconds").text("predict_seconds").end_row()?;
+            timings.iter().try_for_each(|Timing { dataset, method, seconds: [fit, predict] }| {
+                csv.text(dataset).text(method).number(*fit as f32).number(*predict as f32).end_row()
+            })
+        })
+    }
+
+    pub(super) fn write_csv(
+        &self,
+        name: impl AsRef<Path>,
+        rows: impl FnOnce(&mut CsvWriter<Vec<u8>>) -> std::io::Result<()>,
+    ) -> Result<()> {
+        let mut csv = CsvWriter::new(Vec::new());
+        let contents = rows(&mut csv).and_then(|()| csv.finish()).map_err(Error::io(name.as_ref()))?;
+        self.write_file(name, &contents)
+    }
+
+    fn manifest(&self) -> String {
+        let data = self.sets.iter().map(|set| {
+            json!({ "name": set.name, "rows": set.rows.count(), "xxh3-128": format!("{:032x}", set.hash) })
+        });
+        let manifest = json!({
+            "versions": { "decifuse": VERSION, "architecture": std::env::consts::ARCH },
+            "seed": self.experiment.seed,
+            "data": data.collect::<Vec<_>>(),
+            // A path that is not Unicode cannot be JSON, which is no reason to lose the run.
+            "settings": serde_json::to_value(&self.experiment).unwrap_or_default(),
+        });
+        format!("{manifest:#}\n")
+    }
+}
+
+pub(super) fn write_file(path: &Path, contents: &[u8]) -> Result<()> {
+    path.parent().into_iter().try_for_each(|folder| fs::create_dir_all(folder).map_err(Error::io(folder)))?;
+    let mut file = OutputFile::create(path)?;
+    file.write_all(contents).map_err(Error::io(path))?;
+    Ok(file.commit()?)
+}

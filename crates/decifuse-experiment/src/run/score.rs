@@ -1,0 +1,209 @@
+//! From cached profiles to every method's outcome on every data set.
+
+use decifuse::fusion::{Diversity, Reference, oracle};
+use decifuse::reject::Outcome as Counts;
+use decifuse::{Confidence, Method, Profiles, Progress, Rule};
+use decifuse_report::{self as report, DatasetResults, Outcome, Rejection, Results, Role};
+use rayon::prelude::*;
+
+use super::set::{Body, Set};
+use super::trial::Trial;
+use super::{Run, SplitEvidence};
+use crate::metric::Tested;
+use crate::{Error, Metric, Result, Variant};
+
+/// Seconds to fit and to predict, summed over a data set's splits.
+pub(super) struct Timing {
+    pub dataset: String,
+    pub method: String,
+    pub seconds: [f64; 2],
+}
+
+/// One method's results on one data set.
+struct Scored {
+    method: report::Method,
+    outcome: Outcome,
+    seconds: Option<[f64; 2]>,
+}
+
+/// What is kept of one split once its combiners have learnt from it.
+struct SplitScores {
+    test: Profiles<'static>,
+    trials: Vec<Trial>,
+    notes: Vec<String>,
+    seconds: [f64; 2],
+}
+
+impl Run {
+    pub(super) fn score(&self, progress: &dyn Progress) -> Result<(Results, Vec<Timing>)> {
+        let experiment = &self.experiment;
+        let metrics = experiment.metrics.iter().map(|metric| metric.describe()).collect();
+        let mut results = Results { title: experiment.title.clone(), metrics, ..Results::default() };
+        let mut notes = self.protocol_notes();
+        let mut timings = Vec::new();
+        progress.expect(self.sets.iter().map(|set| set.splits.len() * set.rows.count()).sum::<usize>() * experiment.pools.len());
+
+        for set in &self.sets {
+            notes.extend(set.notes.iter().cloned());
+            let mut dataset = set.describe();
+            let mut tested = Vec::new();
+            results.methods.clear();
+            for (pool, (pool_name, _)) in experiment.pools.iter().enumerate() {
+                let splits = self.try_combiners(set, pool, progress).map_err(|error| error.within(&set.name))?;
+                notes.extend(splits.iter().flat_map(|split| &split.notes).map(|note| format!("{}: {note}", set.name)));
+                let mut time = |method, seconds| timings.push(Timing { dataset: set.name.clone(), method, seconds });
+                if set.table().is_some() {
+                    time(format!("pool {pool_name}"), total(splits.iter().map(|split| split.seconds)));
+                }
+                let members = pooled_members(&splits);
+                for Scored { mut method, outcome, seconds } in self.score_pool(set, pool, &splits, &members)? {
+                    if experiment.pools.len() > 1 {
+                        method.name = format!("{pool_name}/{}", method.name);
+                    }
+                    seconds.into_iter().for_each(|seconds| time(method.name.clone(), seconds));
+                    results.methods.push(method);
+                    dataset.outcomes.push(outcome);
+                }
+                tested.extend(members);
+            }
+            if self.ranks_members() {
+                let (profiles, labels) = (Profiles::new(&tested, set.classes.count())?, set.test_labels().concat());
+                let matrix = Diversity::Disagreement.matrix(&Reference::new(&profiles, &labels)?)?;
+                dataset.disagreement = matrix.rows().into_iter().map(|row| row.to_vec()).collect();
+            }
+            results.datasets.push(dataset);
+        }
+        for note in notes {
+            if !results.notes.contains(&note) {
+                results.notes.push(note);
+            }
+        }
+        Ok((results, timings))
+    }
+
+    fn protocol_notes(&self) -> Vec<String> {
+        let alike = self.sets.iter().all(|set| set.protocol == self.sets[0].protocol);
+        let note = |set: &Set| format!("{} tested by {}.", if alike { "Methods were" } else { &set.name }, set.protocol);
+        let unranked = "The data sets do not have the same members, so only combiners are compared.";
+        let unranked = (self.experiment.members && !self.ranks_members()).then(|| unranked.into());
+        self.sets.iter().map(note).chain(unranked).collect()
+    }
+
+    pub(super) fn members(&self, set: &Set, pool: usize) -> Vec<String> {
+        match &set.body {
+            Body::Table(_) => self.experiment.pools[pool].1.members(),
+            Body::Saved { members, .. } => members.clone(),
+        }
+    }
+
+    fn ranks_members(&self) -> bool {
+        let alike = |pool| self.sets.iter().all(|set| self.members(set, pool) == self.members(&self.sets[0], pool));
+        self.experiment.members && (0..self.experiment.pools.len()).all(alike)
+    }
+
+    fn try_combiners(&self, set: &Set, pool: usize, progress: &dyn Progress) -> Result<Vec<SplitScores>> {
+        let try_split = |split| {
+            let task = self.task(set, pool, split, false)?;
+            let plain = task.evidence()?;
+            let calibrated = set.guarantee().map(|_| self.task(set, pool, split, true)?.evidence()).transpose()?;
+            let trial = |variant: &Variant| {
+                let confidence = variant.confidence.unwrap_or(self.experiment.confidence);
+                let params = variant.params(confidence, task.seed());
+                match (confidence, &set.rules[..]) {
+                    (Confidence::Support, []) => Trial::of_supports(&params, &plain),
+                    (_, rules) => Trial::new(&params, rules, &plain, calibrated.as_ref()),
+                }
+                .map_err(|error| error.within(&variant.name))
+            };
+            let trials = in_order(self.experiment.combiners.par_iter().map(trial))?;
+            if progress.advance(set.rows.count()).is_break() {
+                return Err(Error::Stopped);
+            }
+            let SplitEvidence { test, notes, seconds, .. } = plain;
+            Ok(SplitScores { test: test.profiles().clone(), trials, notes, seconds })
+        };
+        in_order((0..set.splits.len()).into_par_iter().map(try_split))
+    }
+
+    fn score_pool(&self, set: &Set, pool: usize, splits: &[SplitScores], members: &[Vec<f32>]) -> Result<Vec<Scored>> {
+        let metrics = &self.experiment.metrics;
+        let names = if self.ranks_members() { self.members(set, pool) } else { Vec::new() };
+        let member = |(name, probabilities): (String, &Vec<f32>)| {
+            // A member's file may well be called `sum` or `stacking`.
+            let is_taken = name == "oracle" || self.experiment.combiners.iter().any(|variant| variant.name == name);
+            let name = if is_taken { format!("{name} (member)") } else { name };
+            let method = report::Method { name, role: Role::Member };
+            Ok(Scored { method, outcome: set.outcome(probabilities, metrics)?, seconds: None })
+        };
+        let combiner = |(index, variant): (usize, &Variant)| {
+            let trials = || splits.iter().map(move |split| &split.trials[index]);
+            let probabilities: Vec<f32> = trials().flat_map(|trial| &trial.probabilities).copied().collect();
+            let rejection = |(index, rule): (usize, &Rule)| {
+                let mut counts = Counts::default();
+                trials().for_each(|trial| counts += trial.rules[index]);
+                Rejection { rule: rule.to_string(), coverage: counts.coverage(), selective_error: counts.selective_error() }
+            };
+            let rejections = set.rules.iter().enumerate().map(rejection).collect();
+            let role = if variant.method == Method::SingleBest { Role::Baseline } else { Role::Combiner };
+            Ok(Scored {
+                method: report::Method { name: variant.name.clone(), role },
+                outcome: Outcome { rejections, ..set.outcome(&probabilities, metrics)? },
+                seconds: Some(total(trials().map(|trial| trial.seconds))),
+            })
+        };
+        let members_scored = names.into_par_iter().zip(members).map(member);
+        let mut scored = in_order(members_scored.chain(self.experiment.combiners.par_iter().enumerate().map(combiner)))?;
+        if self.experiment.baselines {
+            let (profiles, labels) = (Profiles::new(members, set.classes.count())?, set.test_labels().concat());
+            let missed = oracle(&Reference::new(&profiles, &labels)?).into_iter().filter(|right| !right).count();
+            let score = |&metric| (metric == Metric::Error).then(|| missed as f64 / labels.len() as f64);
+            let outcome = Outcome { scores: metrics.iter().map(score).collect(), ..Outcome::default() };
+            scored.push(Scored { method: report::Method { name: "oracle".into(), role: Role::Oracle }, outcome, seconds: None });
+        }
+        Ok(scored)
+    }
+}
+
+impl Set {
+    fn describe(&self) -> DatasetResults {
+        DatasetResults {
+            name: self.name.clone(),
+            rows: self.rows.count(),
+            features: self.table().map(|table| table.columns().len()),
+            classes: self.classes.names().to_vec(),
+            splits: self.splits.iter().map(|split| report::Split { train: split.train.len(), test: split.test.len() }).collect(),
+            ..DatasetResults::default()
+        }
+    }
+
+    fn test_labels(&self) -> Vec<Vec<usize>> {
+        self.splits.iter().map(|split| split.test.iter().map(|&row| self.rows.labels()[row]).collect()).collect()
+    }
+
+    /// Scores the probabilities of every split's test rows, one split after another.
+    fn outcome(&self, mut probabilities: &[f32], metrics: &[Metric]) -> Result<Outcome> {
+        let (labels, classes) = (self.test_labels(), self.classes.count());
+        let mut outcome = Tested::new(probabilities, &labels.concat(), classes)?.outcome(metrics);
+        for labels in &labels {
+            let own;
+            (own, probabilities) = probabilities.split_at(labels.len() * classes);
+            outcome.split_scores.push(Tested::new(own, labels, classes)?.scores(metrics));
+        }
+        Ok(outcome)
+    }
+}
+
+/// Each member's probabilities for every split's test rows.
+fn pooled_members(splits: &[SplitScores]) -> Vec<Vec<f32>> {
+    let pooled = |member| splits.iter().flat_map(|split| split.test.member(member)).copied().collect();
+    (0..splits[0].test.members()).map(pooled).collect()
+}
+
+/// Collects first, so that the error reported does not depend on timing.
+fn in_order<T: Send>(results: impl ParallelIterator<Item = Result<T>>) -> Result<Vec<T>> {
+    results.collect::<Vec<_>>().into_iter().collect()
+}
+
+fn total(times: impl Iterator<Item = [f64; 2]>) -> [f64; 2] {
+    times.fold([0.0; 2], |sum, time| [sum[0] + time[0], sum[1] + time[1]])
+}

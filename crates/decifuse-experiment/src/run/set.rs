@@ -1,0 +1,91 @@
+//! One data set, read and split.
+
+use decifuse::data::{Encoder, Input};
+use decifuse::stages::Rows;
+use decifuse::{Classes, Dataset, LabelledProfiles, Profiles, Rule, Seed, Table};
+use decifuse_numeric::folds::Split;
+
+use super::cache::hash;
+use crate::spec::Layout;
+use crate::{Error, Experiment, ProtocolKind, Result, Source};
+
+pub(super) struct Set {
+    pub name: String,
+    pub body: Body,
+    pub classes: Classes,
+    pub rows: Rows,
+    /// The splits of every repeat, one repeat after another.
+    pub splits: Vec<Split>,
+    pub protocol: String,
+    pub rules: Vec<Rule>,
+    pub notes: Vec<String>,
+    /// Of the data as it was read, so that any change counts and a mere resaving does not.
+    pub hash: u128,
+    pub seed: Seed,
+}
+
+pub(super) enum Body {
+    Table(Table),
+    Saved { members: Vec<String>, profiles: Profiles<'static> },
+}
+
+impl Set {
+    pub fn read(source: &Source, experiment: &Experiment) -> Result<Self> {
+        if source.predictions.is_empty() {
+            return Self::read_table((&source.path).into(), source, experiment);
+        }
+        let LabelledProfiles { members, classes, profiles, rows, notes } =
+            LabelledProfiles::read(&source.predictions, &source.path, &source.options)?;
+        let content = (0..profiles.members()).map(|member| hash(&profiles.member(member))).collect();
+        Self::new(source, experiment, Body::Saved { members, profiles }, content, (classes, rows, notes))
+    }
+
+    pub fn read_table(input: Input, source: &Source, experiment: &Experiment) -> Result<Self> {
+        let data = Dataset::read(input, &source.options)?;
+        let rows = Rows::of(&data)?;
+        let columns = data.features.columns().iter();
+        let mut content: Vec<_> =
+            columns.map(|column| hash(&(column.numbers(), column.categories().map(Vec::from_iter)))).collect();
+        // The encoder holds the columns' names and types, and the order of their categories.
+        content.push(hash(&Encoder::fit(&data.features, rows.indices())?));
+        Self::new(source, experiment, Body::Table(data.features), content, (data.classes, rows, data.notes))
+    }
+
+    fn new(
+        source: &Source,
+        experiment: &Experiment,
+        body: Body,
+        content: Vec<u128>,
+        (classes, mut rows, mut notes): (Classes, Rows, Vec<String>),
+    ) -> Result<Self> {
+        let (name, protocol) = (source.name.clone(), &experiment.protocol);
+        if protocol.kind == Some(ProtocolKind::TimeOrdered) && rows.time_order().is_none() {
+            let in_order = rows.indices().to_vec();
+            rows = rows.with_time_order(Some(&in_order))?;
+        }
+        let time_order = rows.time_order();
+        let layout = Layout { labels: rows.labels(), groups: rows.groups(), time_order: time_order.as_deref() };
+        // The name is left out of the seed, so that renaming a file changes no result.
+        let seed = Seed::new(experiment.seed);
+        let (repeats, words) = protocol.splits(layout, seed.derive("splits")).map_err(|error| error.within(&name))?;
+        let rare = rows.rare_classes(classes.names(), repeats[0].len());
+        notes.extend(rare.into_iter().map(|note| format!("{name}: {note}")));
+
+        let rules = experiment.rules.iter().map(|options| options.rule(&classes));
+        let rules: Vec<Rule> = rules.collect::<Result<_, _>>().map_err(|error| Error::from(error).within(&name))?;
+        let hash = hash(&(content, &classes, layout.labels, layout.groups, layout.time_order));
+        Ok(Self { name, body, classes, splits: repeats.concat(), rows, protocol: words, rules, notes, hash, seed })
+    }
+
+    pub fn table(&self) -> Option<&Table> {
+        match &self.body {
+            Body::Table(table) => Some(table),
+            Body::Saved { .. } => None,
+        }
+    }
+
+    /// A rule that needs members which never saw its calibration rows, if there is one.
+    pub fn guarantee(&self) -> Option<&Rule> {
+        self.rules.iter().find(|rule| rule.is_guarantee())
+    }
+}

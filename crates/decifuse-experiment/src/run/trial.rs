@@ -1,0 +1,68 @@
+use std::time::Instant;
+
+use decifuse::reject::{self, Outcome as Counts};
+use decifuse::stages::Rehearsal;
+use decifuse::{EnsembleParams, Rule};
+
+use super::SplitEvidence;
+use crate::Result;
+
+/// What one combiner did on one split.
+pub(super) struct Trial {
+    pub probabilities: Vec<f32>,
+    /// What each of the reject rules did.
+    pub rules: Vec<Counts>,
+    pub seconds: [f64; 2],
+}
+
+impl Trial {
+    /// With nothing to calibrate, nothing need be cross-fitted.
+    pub fn of_supports(params: &EnsembleParams, split: &SplitEvidence) -> Result<Self> {
+        let start = Instant::now();
+        let fuser = params.combine(&split.training)?;
+        let (fitted, batch) = (Instant::now(), split.test.batch());
+        let mut probabilities = vec![0.0; batch.rows() * batch.classes()];
+        fuser.fuse(batch, &mut probabilities)?;
+        Ok(Self { probabilities, rules: Vec::new(), seconds: seconds(start, fitted) })
+    }
+
+    pub fn new(
+        params: &EnsembleParams,
+        rules: &[Rule],
+        plain: &SplitEvidence,
+        calibrated: Option<&SplitEvidence>,
+    ) -> Result<Self> {
+        let start = Instant::now();
+        let rehearsal = params.rehearse(&plain.training)?;
+        let fitted = Instant::now();
+        let probabilities = rehearsal.decider.probabilities(plain.test.batch())?;
+        let seconds = seconds(start, fitted);
+
+        let guaranteed = calibrated.map(|split| -> Result<_> {
+            let rehearsal = params.rehearse(&split.training)?;
+            Ok((rehearsal.decider.probabilities(split.test.batch())?, rehearsal, split))
+        });
+        let guaranteed = guaranteed.transpose()?;
+        let counts = |rule: &Rule| match &guaranteed {
+            Some((probabilities, rehearsal, split)) if rule.is_guarantee() => apply(rule, rehearsal, probabilities, split),
+            _ => apply(rule, &rehearsal, &probabilities, plain),
+        };
+        let rules = rules.iter().map(counts).collect::<Result<_>>()?;
+        Ok(Self { probabilities: probabilities.as_slice().to_vec(), rules, seconds })
+    }
+}
+
+/// A max error that cannot be certified gives no model, and so answers no row.
+fn apply(rule: &Rule, rehearsal: &Rehearsal, probabilities: &reject::Scores<'_>, split: &SplitEvidence) -> Result<Counts> {
+    let labels = split.test.rows().labels();
+    match rehearsal.gate(rule, split.calibration.as_ref()) {
+        Err(decifuse::Error::Reject(reject::Error::Uncertified(_))) => Ok(Counts { rows: labels.len(), ..Counts::default() }),
+        gate => Ok(Counts::new(&gate?, probabilities, labels)?),
+    }
+}
+
+/// The seconds of a fit, and of the prediction that has just followed it.
+pub(super) fn seconds(start: Instant, fitted: Instant) -> [f64; 2] {
+    [fitted - start, fitted.elapsed()].map(|time| time.as_secs_f64())
+}
+

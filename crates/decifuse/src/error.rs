@@ -1,0 +1,64 @@
+use std::path::PathBuf;
+
+use decifuse_reject::Shortfall;
+
+use crate::FileError;
+
+/// The result of anything in this crate that can fail.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why an ensemble could not be fitted, used, saved or loaded.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message documents its variant")]
+pub enum Error {
+    #[error(transparent)]
+    Data(#[from] decifuse_data::Error),
+    #[error(transparent)]
+    Learners(#[from] decifuse_learners::Error),
+    #[error(transparent)]
+    Fusion(#[from] decifuse_fusion::Error),
+    #[error(transparent)]
+    Reject(#[from] decifuse_reject::Error),
+    #[error(transparent)]
+    Linfa(#[from] linfa::Error),
+    #[error(transparent)]
+    File(#[from] FileError),
+    #[error("{}: {cause}", path.display())]
+    Load { path: PathBuf, cause: FileError },
+    #[error("{shortfall}{}", rows_needed.map_or_else(String::new, |rows| format!(". That many calibration rows means about {rows} labelled rows in all")))]
+    Uncertified { shortfall: Box<Shortfall>, rows_needed: Option<usize> },
+    #[error("expected {expected} {what}, but found {found}")]
+    Count { what: &'static str, expected: usize, found: usize },
+    #[error("rows cannot be held out from {count} {what}; give at least two")]
+    TooFew { what: &'static str, count: usize },
+    #[error("every label is {0:?}, so there is only one class and nothing to decide")]
+    OneClass(String),
+    #[error(
+        "a guarantee assumes independent rows, which grouped, time-ordered or weighted rows are not; \
+         use a threshold, a coverage or a reject cost"
+    )]
+    DependentRows,
+    #[error("the calibration share must be above 0 and below 1, not {0}")]
+    CalibrationShare(f64),
+    #[error("{0} and {1} are different reject rules; give one")]
+    TwoRules(&'static str, &'static str),
+    #[error("{option} applies only with {rule}")]
+    StrayOption { option: &'static str, rule: &'static str },
+    #[error("the thresholds must name each class once, and the classes are {0:?}")]
+    ClassThresholds(Vec<String>),
+    #[error(
+        "this model fuses saved predictions, so it needs its members' predictions and not features"
+    )]
+    NeedsPredictions,
+    #[error("this model has its own members, so it needs features and not saved predictions")]
+    NeedsFeatures,
+    #[error(
+        "the predictions are from {found:?}, but the model's members are {expected:?}; give them in that order"
+    )]
+    Members { expected: Vec<String>, found: Vec<String> },
+}
+
+pub(crate) fn check_count(what: &'static str, expected: usize, found: usize) -> Result<()> {
+    if expected == found { Ok(()) } else { Err(Error::Count { what, expected, found }) }
+}

@@ -1,0 +1,190 @@
+use std::borrow::Cow;
+
+use decifuse_numeric::folds::{self, Split};
+
+use super::pick;
+use crate::error::check_count;
+use crate::{Dataset, EnsembleParams, Error, Result, Seed};
+
+const FOLDS: usize = 5;
+/// Past this many rows, one fold holds out plenty, and saves four fits of the pool.
+const MOST_ROWS_FOR_EVERY_FOLD: usize = 50_000;
+/// Time-ordered rows are held out in this many unbroken spans, as neighbours in time are alike.
+const TIME_SPANS: usize = 10;
+
+/// Some labelled rows of a data set, with whatever ties them together.
+#[derive(Clone, Debug)]
+pub struct Rows {
+    indices: Vec<usize>,
+    labels: Vec<usize>,
+    groups: Option<Vec<usize>>,
+    /// Each row's rank in time.
+    times: Option<Vec<usize>>,
+    weights: Option<Vec<f32>>,
+}
+
+impl Rows {
+    /// Independent rows with these labels.
+    pub fn new(labels: Vec<usize>) -> Self {
+        Self {
+            indices: (0..labels.len()).collect(),
+            labels,
+            groups: None,
+            times: None,
+            weights: None,
+        }
+    }
+
+    /// Every row of a data set.
+    pub fn of(data: &Dataset) -> Result<Self> {
+        check_count("labels", data.features.rows(), data.labels.len())?;
+        Self::new(data.labels.clone())
+            .with_groups(data.groups.clone())?
+            .with_time_order(data.time_order.as_deref())
+    }
+
+    /// Gives each row a group, which no fold parts.
+    pub fn with_groups(self, groups: Option<Vec<usize>>) -> Result<Self> {
+        groups.iter().try_for_each(|groups| check_count("groups", self.count(), groups.len()))?;
+        Ok(Self { groups, ..self })
+    }
+
+    /// Lists the rows from the earliest to the latest.
+    pub fn with_time_order(self, order: Option<&[usize]>) -> Result<Self> {
+        order.iter().try_for_each(|order| check_count("times", self.count(), order.len()))?;
+        Ok(Self { times: order.map(sorting_order), ..self })
+    }
+
+    /// Weighs the rows in the members' fits. Rows of no weight are left out.
+    pub fn with_weights(self, weights: Option<&[f32]>) -> Result<Self> {
+        let Some(weights) = weights else { return Ok(self) };
+        check_count("row weights", self.count(), weights.len())?;
+        let kept: Vec<usize> = (0..self.count()).filter(|&row| weights[row] != 0.0).collect();
+        Ok(Self { weights: Some(weights.to_vec()), ..self }.select(&kept))
+    }
+
+    /// The number of rows.
+    pub fn count(&self) -> usize {
+        self.indices.len()
+    }
+
+    /// Where each row is in the data set.
+    pub fn indices(&self) -> &[usize] {
+        &self.indices
+    }
+
+    /// Each row's class.
+    pub fn labels(&self) -> &[usize] {
+        &self.labels
+    }
+
+    /// Each row's group, if they have groups.
+    pub fn groups(&self) -> Option<&[usize]> {
+        self.groups.as_deref()
+    }
+
+    /// What inner folds must keep whole: the groups, or else spans of time.
+    pub(super) fn units(&self) -> Option<Cow<'_, [usize]>> {
+        self.groups.as_deref().map(Cow::from).or_else(|| {
+            let ranks = sorting_order(&self.time_order()?);
+            Some(ranks.iter().map(|rank| rank * TIME_SPANS / ranks.len()).collect())
+        })
+    }
+
+    /// Positions among these rows from the earliest to the latest, if they have times.
+    pub fn time_order(&self) -> Option<Vec<usize>> {
+        self.times.as_deref().map(sorting_order)
+    }
+
+    pub(crate) fn weights(&self) -> Option<&[f32]> {
+        self.weights.as_deref()
+    }
+
+    /// The rows at these positions among these rows.
+    ///
+    /// # Panics
+    ///
+    /// If a position is out of range.
+    #[must_use]
+    pub fn select(&self, positions: &[usize]) -> Self {
+        Self {
+            indices: pick(&self.indices, positions),
+            labels: pick(&self.labels, positions),
+            groups: self.groups.as_ref().map(|groups| pick(groups, positions)),
+            times: self.times.as_ref().map(|times| pick(times, positions)),
+            weights: self.weights.as_ref().map(|weights| pick(weights, positions)),
+        }
+    }
+
+    /// The splits, by position, on which members are fitted to get out-of-fold profiles.
+    pub fn folds(&self, seed: Seed) -> Result<Vec<Split>> {
+        let mut splits = self.every_fold(seed.derive("members"))?;
+        if self.count() > MOST_ROWS_FOR_EVERY_FOLD && self.units().is_none() {
+            splits.truncate(1);
+        }
+        Ok(splits)
+    }
+
+    /// The positions that [`folds`](Self::folds) hold out, in order.
+    pub fn held_out(folds: &[Split]) -> Vec<usize> {
+        let mut positions: Vec<usize> = folds.iter().flat_map(|fold| &fold.test).copied().collect();
+        positions.sort_unstable();
+        positions
+    }
+
+    pub(super) fn every_fold(&self, seed: Seed) -> Result<Vec<Split>> {
+        let splits = folds::k_fold(&self.labels, self.units().as_deref(), FOLDS, seed);
+        match (splits.is_empty(), self.count()) {
+            (false, _) => Ok(splits),
+            (true, count @ ..2) => Err(Error::TooFew { what: "rows", count }),
+            (true, _) => Err(Error::TooFew { what: "group", count: 1 }),
+        }
+    }
+
+    /// A note for each class that some fold never sees.
+    pub fn rare_classes(&self, names: &[String], folds: usize) -> Vec<String> {
+        let mut counts = vec![0; names.len()];
+        self.labels
+            .iter()
+            .filter(|&&label| label < names.len())
+            .for_each(|&label| counts[label] += 1);
+        let note = |(name, rows): (&String, usize)| {
+            let noun = if rows == 1 { "row" } else { "rows" };
+            format!(
+                "class {name:?} has {rows} {noun}, fewer than the {folds} folds, so little can be learnt about it"
+            )
+        };
+        names.iter().zip(counts).filter(|&(_, rows)| rows < folds).map(note).collect()
+    }
+
+    pub(crate) fn notes(&self, names: &[String]) -> Vec<String> {
+        self.rare_classes(names, FOLDS)
+    }
+}
+
+impl EnsembleParams {
+    /// Parts `rows` into those to train on and, if the rule is a guarantee, those to calibrate it on.
+    pub fn set_aside(&self, rows: &Rows) -> Result<(Rows, Option<Rows>)> {
+        if !self.rule.is_guarantee() {
+            return Ok((rows.clone(), None));
+        }
+        if rows.units().is_some() || rows.weights.is_some() {
+            return Err(Error::DependentRows);
+        }
+        if !(0.0 < self.calibration_share && self.calibration_share < 1.0) {
+            return Err(Error::CalibrationShare(self.calibration_share));
+        }
+        let count = (self.calibration_share * rows.count() as f64).round().max(1.0) as usize;
+        // Not stratified: the guarantees need calibration rows that are exchangeable with new ones.
+        let lots = folds::shuffled(rows.count(), self.seed.derive("calibration"));
+        let split = Split::by(rows.count(), |row| lots[row] < count);
+        Ok((rows.select(&split.train), Some(rows.select(&split.test))))
+    }
+}
+
+/// The positions of `keys` from the least to the greatest. Of a permutation, this is the inverse.
+fn sorting_order(keys: &[usize]) -> Vec<usize> {
+    let mut order: Vec<usize> = (0..keys.len()).collect();
+    order.sort_by_key(|&position| keys[position]);
+    order
+}
