@@ -19,7 +19,9 @@ pub enum Error {
     Io { path: PathBuf, cause: io::Error },
     #[error("{place}: {cause}")]
     In { place: String, cause: Box<Error> },
-    #[error("a worker's task does not match this run; give it the same data and version of decifuse")]
+    #[error(
+        "a worker's task does not match this run; give it the same data and version of decifuse"
+    )]
     Mismatch,
     #[error("the run was stopped; run it again to resume")]
     Stopped,

@@ -28,4 +28,7 @@ pub use decifuse_report as report;
 pub use error::{Error, Result};
 pub use metric::Metric;
 pub use run::{Run, Shard, Shipment, SplitEvidence};
-pub use spec::{Experiment, Protocol, ProtocolKind, Source, TrainingProfiles, Variant, parse_combiners, read_pool};
+pub use spec::{
+    Experiment, Protocol, ProtocolKind, Source, TrainingProfiles, Variant, parse_combiners,
+    read_pool,
+};

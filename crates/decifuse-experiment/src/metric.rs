@@ -14,8 +14,19 @@ const LEAST_PROBABILITY: f32 = f32::EPSILON;
 const CURVE_POINTS: u32 = 50;
 
 /// A score of one method on one data set.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[derive(strum::Display, strum::EnumString, strum::VariantNames, strum::VariantArray)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    strum::Display,
+    strum::EnumString,
+    strum::VariantNames,
+    strum::VariantArray,
+)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
 #[non_exhaustive]
@@ -75,7 +86,12 @@ impl<'a> Tested<'a> {
         for (row, &label) in probabilities.iter().zip(labels) {
             *confusion.entry((label, argmax(row))).or_default() += 1;
         }
-        Ok(Self { ranking: Ranking::new(&probabilities, labels)?, probabilities, labels, confusion })
+        Ok(Self {
+            ranking: Ranking::new(&probabilities, labels)?,
+            probabilities,
+            labels,
+            confusion,
+        })
     }
 
     pub fn scores(&self, metrics: &[Metric]) -> Vec<Option<f64>> {
@@ -86,7 +102,8 @@ impl<'a> Tested<'a> {
     pub fn outcome(&self, metrics: &[Metric]) -> report::Outcome {
         let cell = |(&(actual, predicted), &rows)| report::Confusion { actual, predicted, rows };
         let point = |step| {
-            let outcome = self.ranking.at_coverage(f64::from(step) / f64::from(CURVE_POINTS)).outcome;
+            let outcome =
+                self.ranking.at_coverage(f64::from(step) / f64::from(CURVE_POINTS)).outcome;
             Some((outcome.coverage(), outcome.selective_error()?))
         };
         let mut risk_coverage: Vec<_> = (1..=CURVE_POINTS).filter_map(point).collect();
@@ -95,7 +112,12 @@ impl<'a> Tested<'a> {
             scores: self.scores(metrics),
             confusion: self.confusion.iter().map(cell).collect(),
             risk_coverage,
-            reliability: self.ranking.reliability(10).iter().map(|bin| (bin.confidence, bin.accuracy)).collect(),
+            reliability: self
+                .ranking
+                .reliability(10)
+                .iter()
+                .map(|bin| (bin.confidence, bin.accuracy))
+                .collect(),
             correct: self.rows().map(|(row, label)| argmax(row) == label).collect(),
             ..Default::default()
         }
@@ -105,9 +127,13 @@ impl<'a> Tested<'a> {
         match metric {
             Metric::Error => self.ranking.at_threshold(0.0).selective_error(),
             Metric::BalancedAccuracy => self.over_classes(|[right, actual, _]| right / actual),
-            Metric::MacroF1 => self.over_classes(|[right, actual, decided]| 2.0 * right / (actual + decided)),
+            Metric::MacroF1 => {
+                self.over_classes(|[right, actual, decided]| 2.0 * right / (actual + decided))
+            }
             Metric::Auc => mean((0..self.probabilities.classes()).map(|class| self.auc(class))),
-            Metric::LogLoss => mean(self.rows().map(|(row, label)| -f64::from(row[label].max(LEAST_PROBABILITY)).ln())),
+            Metric::LogLoss => mean(
+                self.rows().map(|(row, label)| -f64::from(row[label].max(LEAST_PROBABILITY)).ln()),
+            ),
             Metric::Brier => brier_score(&self.probabilities, self.labels).ok(),
             Metric::Ece => Some(self.ranking.ece()),
             Metric::Aurc => Some(self.ranking.aurc()),
@@ -127,7 +153,8 @@ impl<'a> Tested<'a> {
 
     /// The chance that a row of the class outranks another row, with ties counting half.
     fn auc(&self, class: usize) -> f64 {
-        let mut keys: Vec<_> = self.rows().map(|(row, label)| (row[class].abs().to_bits(), label == class)).collect();
+        let mut keys: Vec<_> =
+            self.rows().map(|(row, label)| (row[class].abs().to_bits(), label == class)).collect();
         keys.sort_unstable();
         let (mut own, mut others, mut wins) = (0.0, 0.0, 0.0);
         for ties in keys.chunk_by(|a, b| a.0 == b.0) {
@@ -146,6 +173,8 @@ impl<'a> Tested<'a> {
 
 /// The mean of the values that are defined.
 fn mean(values: impl Iterator<Item = f64>) -> Option<f64> {
-    let (sum, count) = values.filter(|value| !value.is_nan()).fold((0.0, 0.0), |(sum, count), value| (sum + value, count + 1.0));
+    let (sum, count) = values
+        .filter(|value| !value.is_nan())
+        .fold((0.0, 0.0), |(sum, count), value| (sum + value, count + 1.0));
     (count > 0.0).then(|| sum / count)
 }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use xxhash_rust::xxh3::{Xxh3, xxh3_128};
+use xxhash_rust::xxh3::xxh3_128;
 
 use super::output::write_file;
 use crate::{Error, Result};
@@ -29,8 +29,10 @@ impl Cache {
     pub fn get<T: DeserializeOwned>(&self, key: u128) -> Result<T> {
         let path = self.path(key);
         let entry = fs::read(&path).map_err(Error::io(&path))?;
-        let decode = |body| bincode::serde::decode_from_slice(body, bincode::config::standard()).ok();
-        let damaged = || Error::Settings("it changed during the run; run it again".into()).in_file(&path);
+        let decode =
+            |body| bincode::serde::decode_from_slice(body, bincode::config::standard()).ok();
+        let damaged =
+            || Error::Settings("it changed during the run; run it again".into()).in_file(&path);
         Ok(unseal(key, &entry).and_then(decode).ok_or_else(damaged)?.0)
     }
 
@@ -47,7 +49,7 @@ impl Cache {
 
 /// The value, then a checksum that also binds it to its key.
 pub(super) fn seal(key: u128, value: &impl Serialize) -> Vec<u8> {
-    let mut entry = bincode::serde::encode_to_vec(value, bincode::config::standard()).expect("it is plain data");
+    let mut entry = encode(value);
     entry.extend((xxh3_128(&entry) ^ key).to_le_bytes());
     entry
 }
@@ -59,7 +61,9 @@ fn unseal(key: u128, entry: &[u8]) -> Option<&[u8]> {
 
 /// The hash of plain data.
 pub(super) fn hash(value: &impl Serialize) -> u128 {
-    let mut hasher = std::io::BufWriter::new(Xxh3::new());
-    bincode::serde::encode_into_std_write(value, &mut hasher, bincode::config::standard()).expect("it is plain data");
-    hasher.into_inner().map_or(0, |hasher| hasher.digest128())
+    xxh3_128(&encode(value))
+}
+
+fn encode(value: &impl Serialize) -> Vec<u8> {
+    bincode::serde::encode_to_vec(value, bincode::config::standard()).expect("it is plain data")
 }

@@ -11,7 +11,9 @@ impl Run {
     /// [`fill`](Self::fill). They hold each row that the first repeat tests, in input order.
     pub fn export_profiles(&self) -> Result<()> {
         let folders = file_names(self.sets.iter().map(|set| &set.name));
-        for (index, (set, folder)) in self.sets.iter().zip(folders).enumerate().filter(|(_, (set, _))| set.table().is_some()) {
+        for (index, (set, folder)) in
+            self.sets.iter().zip(folders).enumerate().filter(|(_, (set, _))| set.table().is_some())
+        {
             self.export_set(index, set, &Path::new("profiles").join(folder))?;
         }
         Ok(())
@@ -20,7 +22,9 @@ impl Run {
     fn export_set(&self, index: usize, set: &Set, folder: &Path) -> Result<()> {
         let first_repeat = &set.splits[..set.splits.len() / self.experiment.protocol.repeats];
         let mut tested: Vec<(usize, usize, usize)> = (first_repeat.iter().enumerate())
-            .flat_map(|(split, rows)| rows.test.iter().enumerate().map(move |(place, &row)| (row, split, place)))
+            .flat_map(|(split, rows)| {
+                rows.test.iter().enumerate().map(move |(place, &row)| (row, split, place))
+            })
             .collect();
         tested.sort_unstable();
         let classes = set.classes.names();
@@ -34,16 +38,24 @@ impl Run {
                 csv.text(&classes[set.rows.labels()[row]]).end_row()
             })
         })?;
-        for (pool, pool_folder) in file_names(self.experiment.pools.iter().map(|(name, _)| name)).enumerate() {
+        for (pool, pool_folder) in
+            file_names(self.experiment.pools.iter().map(|(name, _)| name)).enumerate()
+        {
             let splits = self.evidence(index, pool)?;
             for (member, name) in file_names(self.members(set, pool).iter()).enumerate() {
-                self.write_csv(folder.join(&pool_folder).join(name).with_extension("csv"), |csv| {
-                    classes.iter().fold(&mut *csv, |csv, class| csv.text(class)).end_row()?;
-                    tested.iter().try_for_each(|&(_, split, place)| {
-                        let row = &splits[split].test.profiles().member(member)[place * classes.len()..][..classes.len()];
-                        row.iter().fold(&mut *csv, |csv, &probability| csv.number(probability)).end_row()
-                    })
-                })?;
+                self.write_csv(
+                    folder.join(&pool_folder).join(name).with_extension("csv"),
+                    |csv| {
+                        classes.iter().fold(&mut *csv, |csv, class| csv.text(class)).end_row()?;
+                        tested.iter().try_for_each(|&(_, split, place)| {
+                            let row = &splits[split].test.profiles().member(member)
+                                [place * classes.len()..][..classes.len()];
+                            row.iter()
+                                .fold(&mut *csv, |csv, &probability| csv.number(probability))
+                                .end_row()
+                        })
+                    },
+                )?;
             }
         }
         Ok(())
@@ -54,7 +66,9 @@ impl Run {
 fn file_names<'a>(names: impl Iterator<Item = &'a String>) -> impl Iterator<Item = PathBuf> {
     let mut taken = std::collections::HashSet::new();
     names.map(move |name| {
-        let plain = |character: char| if character.is_alphanumeric() || character == '-' { character } else { '_' };
+        let plain = |character: char| {
+            if character.is_alphanumeric() || character == '-' { character } else { '_' }
+        };
         let mut name: String = name.chars().take(50).map(plain).collect();
         while name.is_empty() || !taken.insert(name.to_lowercase()) {
             name += &format!("_{}", taken.len());

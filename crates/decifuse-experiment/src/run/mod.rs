@@ -51,7 +51,8 @@ impl Run {
         check_names("pool", experiment.pools.iter().map(|(name, _)| name))?;
         check_names("combiner", experiment.combiners.iter().map(|variant| &variant.name))?;
         check_names("metric", experiment.metrics.iter().map(ToString::to_string))?;
-        let sets: Vec<_> = experiment.datasets.par_iter().map(|source| Set::read(source, &experiment)).collect();
+        let sets: Vec<_> =
+            experiment.datasets.par_iter().map(|source| Set::read(source, &experiment)).collect();
         let sets = sets.into_iter().collect::<Result<_>>()?;
         Ok(Self { experiment, sets, folder: folder.into(), build: VERSION.into() })
     }
@@ -85,7 +86,10 @@ impl Run {
         let work = |_| {
             let next = || queue.lock().ok()?.next();
             let failure = std::iter::from_fn(next).find_map(|(index, task)| {
-                task.fit(progress).and_then(|entry| self.cache().put(task.key, &entry)).err().map(|error| (index, error))
+                task.fit(progress)
+                    .and_then(|entry| self.cache().put(task.key, &entry))
+                    .err()
+                    .map(|error| (index, error))
             });
             if failure.is_some() {
                 while next().is_some() {}
@@ -102,13 +106,19 @@ impl Run {
     /// The profiles of each split of one data set and pool, both by index, after [`fill`](Self::fill).
     pub fn evidence(&self, dataset: usize, pool: usize) -> Result<Vec<SplitEvidence>> {
         let set = self.sets.get(dataset).filter(|_| pool < self.experiment.pools.len());
-        let set = set.ok_or_else(|| Error::Settings(format!("there is no data set {dataset} or no pool {pool}")))?;
-        (0..set.splits.len()).into_par_iter().map(|split| self.task(set, pool, split, false)?.evidence()).collect()
+        let set = set.ok_or_else(|| {
+            Error::Settings(format!("there is no data set {dataset} or no pool {pool}"))
+        })?;
+        (0..set.splits.len())
+            .into_par_iter()
+            .map(|split| self.task(set, pool, split, false)?.evidence())
+            .collect()
     }
 
     /// The fits that a shard has still to do.
     fn missing(&self, shard: Shard) -> Result<Vec<Task<'_>>> {
-        let own: Vec<_> = self.tasks()?.into_iter().skip(shard.index).step_by(shard.count.get()).collect();
+        let own: Vec<_> =
+            self.tasks()?.into_iter().skip(shard.index).step_by(shard.count.get()).collect();
         Ok(own.into_par_iter().filter(|task| !self.cache().holds(task.key)).collect())
     }
 
@@ -137,9 +147,15 @@ impl Run {
 fn check_names(kind: &str, names: impl Iterator<Item = impl ToString>) -> Result<()> {
     let mut seen = BTreeSet::new();
     if let Some(name) = names.map(|name| name.to_string()).find(|name| !seen.insert(name.clone())) {
-        return Err(Error::Settings(format!("two {kind}s are named {name:?}; rename one, or leave it out")));
+        return Err(Error::Settings(format!(
+            "two {kind}s are named {name:?}; rename one, or leave it out"
+        )));
     }
-    if seen.is_empty() { Err(Error::Settings(format!("an experiment needs at least one {kind}"))) } else { Ok(()) }
+    if seen.is_empty() {
+        Err(Error::Settings(format!("an experiment needs at least one {kind}")))
+    } else {
+        Ok(())
+    }
 }
 
 impl Shard {
@@ -153,9 +169,12 @@ impl FromStr for Shard {
     fn from_str(text: &str) -> Result<Self> {
         let parse = || {
             let (number, count) = text.split_once('/')?;
-            let (number, count): (NonZeroUsize, NonZeroUsize) = (number.parse().ok()?, count.parse().ok()?);
+            let (number, count): (NonZeroUsize, NonZeroUsize) =
+                (number.parse().ok()?, count.parse().ok()?);
             (number <= count).then(|| Self { index: number.get() - 1, count })
         };
-        parse().ok_or_else(|| Error::Settings(format!("a shard is I/N with I from 1 to N, such as 2/8, not {text:?}")))
+        parse().ok_or_else(|| {
+            Error::Settings(format!("a shard is I/N with I from 1 to N, such as 2/8, not {text:?}"))
+        })
     }
 }

@@ -27,7 +27,11 @@ impl Run {
             self.write_file(name, contents.as_bytes())?;
         }
         self.write_csv("timings.csv", |csv| {
-            csv.text("dataset").text("method").text("fit_seconds").text("predict_seconds").end_row()?;
+            csv.text("dataset")
+                .text("method")
+                .text("fit_seconds")
+                .text("predict_seconds")
+                .end_row()?;
             timings.iter().try_for_each(|Timing { dataset, method, seconds: [fit, predict] }| {
                 csv.text(dataset).text(method).number(*fit as f32).number(*predict as f32).end_row()
             })
@@ -40,7 +44,8 @@ impl Run {
         rows: impl FnOnce(&mut CsvWriter<Vec<u8>>) -> std::io::Result<()>,
     ) -> Result<()> {
         let mut csv = CsvWriter::new(Vec::new());
-        let contents = rows(&mut csv).and_then(|()| csv.finish()).map_err(Error::io(name.as_ref()))?;
+        let contents =
+            rows(&mut csv).and_then(|()| csv.finish()).map_err(Error::io(name.as_ref()))?;
         self.write_file(name, &contents)
     }
 
@@ -60,7 +65,9 @@ impl Run {
 }
 
 pub(super) fn write_file(path: &Path, contents: &[u8]) -> Result<()> {
-    path.parent().into_iter().try_for_each(|folder| fs::create_dir_all(folder).map_err(Error::io(folder)))?;
+    path.parent()
+        .into_iter()
+        .try_for_each(|folder| fs::create_dir_all(folder).map_err(Error::io(folder)))?;
     let mut file = OutputFile::create(path)?;
     file.write_all(contents).map_err(Error::io(path))?;
     Ok(file.commit()?)

@@ -38,10 +38,14 @@ impl Run {
     pub(super) fn score(&self, progress: &dyn Progress) -> Result<(Results, Vec<Timing>)> {
         let experiment = &self.experiment;
         let metrics = experiment.metrics.iter().map(|metric| metric.describe()).collect();
-        let mut results = Results { title: experiment.title.clone(), metrics, ..Results::default() };
+        let mut results =
+            Results { title: experiment.title.clone(), metrics, ..Results::default() };
         let mut notes = self.protocol_notes();
         let mut timings = Vec::new();
-        progress.expect(self.sets.iter().map(|set| set.splits.len() * set.rows.count()).sum::<usize>() * experiment.pools.len());
+        progress.expect(
+            self.sets.iter().map(|set| set.splits.len() * set.rows.count()).sum::<usize>()
+                * experiment.pools.len(),
+        );
 
         for set in &self.sets {
             notes.extend(set.notes.iter().cloned());
@@ -49,14 +53,28 @@ impl Run {
             let mut tested = Vec::new();
             results.methods.clear();
             for (pool, (pool_name, _)) in experiment.pools.iter().enumerate() {
-                let splits = self.try_combiners(set, pool, progress).map_err(|error| error.within(&set.name))?;
-                notes.extend(splits.iter().flat_map(|split| &split.notes).map(|note| format!("{}: {note}", set.name)));
-                let mut time = |method, seconds| timings.push(Timing { dataset: set.name.clone(), method, seconds });
+                let splits = self
+                    .try_combiners(set, pool, progress)
+                    .map_err(|error| error.within(&set.name))?;
+                notes.extend(
+                    splits
+                        .iter()
+                        .flat_map(|split| &split.notes)
+                        .map(|note| format!("{}: {note}", set.name)),
+                );
+                let mut time = |method, seconds| {
+                    timings.push(Timing { dataset: set.name.clone(), method, seconds })
+                };
                 if set.table().is_some() {
-                    time(format!("pool {pool_name}"), total(splits.iter().map(|split| split.seconds)));
+                    time(
+                        format!("pool {pool_name}"),
+                        total(splits.iter().map(|split| split.seconds)),
+                    );
                 }
                 let members = pooled_members(&splits);
-                for Scored { mut method, outcome, seconds } in self.score_pool(set, pool, &splits, &members)? {
+                for Scored { mut method, outcome, seconds } in
+                    self.score_pool(set, pool, &splits, &members)?
+                {
                     if experiment.pools.len() > 1 {
                         method.name = format!("{pool_name}/{}", method.name);
                     }
@@ -67,8 +85,10 @@ impl Run {
                 tested.extend(members);
             }
             if self.ranks_members() {
-                let (profiles, labels) = (Profiles::new(&tested, set.classes.count())?, set.test_labels().concat());
-                let matrix = Diversity::Disagreement.matrix(&Reference::new(&profiles, &labels)?)?;
+                let (profiles, labels) =
+                    (Profiles::new(&tested, set.classes.count())?, set.test_labels().concat());
+                let matrix =
+                    Diversity::Disagreement.matrix(&Reference::new(&profiles, &labels)?)?;
                 dataset.disagreement = matrix.rows().into_iter().map(|row| row.to_vec()).collect();
             }
             results.datasets.push(dataset);
@@ -83,8 +103,15 @@ impl Run {
 
     fn protocol_notes(&self) -> Vec<String> {
         let alike = self.sets.iter().all(|set| set.protocol == self.sets[0].protocol);
-        let note = |set: &Set| format!("{} tested by {}.", if alike { "Methods were" } else { &set.name }, set.protocol);
-        let unranked = "The data sets do not have the same members, so only combiners are compared.";
+        let note = |set: &Set| {
+            format!(
+                "{} tested by {}.",
+                if alike { "Methods were" } else { &set.name },
+                set.protocol
+            )
+        };
+        let unranked =
+            "The data sets do not have the same members, so only combiners are compared.";
         let unranked = (self.experiment.members && !self.ranks_members()).then(|| unranked.into());
         self.sets.iter().map(note).chain(unranked).collect()
     }
@@ -97,15 +124,25 @@ impl Run {
     }
 
     fn ranks_members(&self) -> bool {
-        let alike = |pool| self.sets.iter().all(|set| self.members(set, pool) == self.members(&self.sets[0], pool));
+        let alike = |pool| {
+            self.sets.iter().all(|set| self.members(set, pool) == self.members(&self.sets[0], pool))
+        };
         self.experiment.members && (0..self.experiment.pools.len()).all(alike)
     }
 
-    fn try_combiners(&self, set: &Set, pool: usize, progress: &dyn Progress) -> Result<Vec<SplitScores>> {
+    fn try_combiners(
+        &self,
+        set: &Set,
+        pool: usize,
+        progress: &dyn Progress,
+    ) -> Result<Vec<SplitScores>> {
         let try_split = |split| {
             let task = self.task(set, pool, split, false)?;
             let plain = task.evidence()?;
-            let calibrated = set.guarantee().map(|_| self.task(set, pool, split, true)?.evidence()).transpose()?;
+            let calibrated = set
+                .guarantee()
+                .map(|_| self.task(set, pool, split, true)?.evidence())
+                .transpose()?;
             let trial = |variant: &Variant| {
                 let confidence = variant.confidence.unwrap_or(self.experiment.confidence);
                 let params = variant.params(confidence, task.seed());
@@ -125,26 +162,39 @@ impl Run {
         in_order((0..set.splits.len()).into_par_iter().map(try_split))
     }
 
-    fn score_pool(&self, set: &Set, pool: usize, splits: &[SplitScores], members: &[Vec<f32>]) -> Result<Vec<Scored>> {
+    fn score_pool(
+        &self,
+        set: &Set,
+        pool: usize,
+        splits: &[SplitScores],
+        members: &[Vec<f32>],
+    ) -> Result<Vec<Scored>> {
         let metrics = &self.experiment.metrics;
         let names = if self.ranks_members() { self.members(set, pool) } else { Vec::new() };
         let member = |(name, probabilities): (String, &Vec<f32>)| {
             // A member's file may well be called `sum` or `stacking`.
-            let is_taken = name == "oracle" || self.experiment.combiners.iter().any(|variant| variant.name == name);
+            let is_taken = name == "oracle"
+                || self.experiment.combiners.iter().any(|variant| variant.name == name);
             let name = if is_taken { format!("{name} (member)") } else { name };
             let method = report::Method { name, role: Role::Member };
             Ok(Scored { method, outcome: set.outcome(probabilities, metrics)?, seconds: None })
         };
         let combiner = |(index, variant): (usize, &Variant)| {
             let trials = || splits.iter().map(move |split| &split.trials[index]);
-            let probabilities: Vec<f32> = trials().flat_map(|trial| &trial.probabilities).copied().collect();
+            let probabilities: Vec<f32> =
+                trials().flat_map(|trial| &trial.probabilities).copied().collect();
             let rejection = |(index, rule): (usize, &Rule)| {
                 let mut counts = Counts::default();
                 trials().for_each(|trial| counts += trial.rules[index]);
-                Rejection { rule: rule.to_string(), coverage: counts.coverage(), selective_error: counts.selective_error() }
+                Rejection {
+                    rule: rule.to_string(),
+                    coverage: counts.coverage(),
+                    selective_error: counts.selective_error(),
+                }
             };
             let rejections = set.rules.iter().enumerate().map(rejection).collect();
-            let role = if variant.method == Method::SingleBest { Role::Baseline } else { Role::Combiner };
+            let role =
+                if variant.method == Method::SingleBest { Role::Baseline } else { Role::Combiner };
             Ok(Scored {
                 method: report::Method { name: variant.name.clone(), role },
                 outcome: Outcome { rejections, ..set.outcome(&probabilities, metrics)? },
@@ -152,13 +202,25 @@ impl Run {
             })
         };
         let members_scored = names.into_par_iter().zip(members).map(member);
-        let mut scored = in_order(members_scored.chain(self.experiment.combiners.par_iter().enumerate().map(combiner)))?;
+        let mut scored = in_order(
+            members_scored.chain(self.experiment.combiners.par_iter().enumerate().map(combiner)),
+        )?;
         if self.experiment.baselines {
-            let (profiles, labels) = (Profiles::new(members, set.classes.count())?, set.test_labels().concat());
-            let missed = oracle(&Reference::new(&profiles, &labels)?).into_iter().filter(|right| !right).count();
-            let score = |&metric| (metric == Metric::Error).then(|| missed as f64 / labels.len() as f64);
-            let outcome = Outcome { scores: metrics.iter().map(score).collect(), ..Outcome::default() };
-            scored.push(Scored { method: report::Method { name: "oracle".into(), role: Role::Oracle }, outcome, seconds: None });
+            let (profiles, labels) =
+                (Profiles::new(members, set.classes.count())?, set.test_labels().concat());
+            let missed = oracle(&Reference::new(&profiles, &labels)?)
+                .into_iter()
+                .filter(|right| !right)
+                .count();
+            let score =
+                |&metric| (metric == Metric::Error).then(|| missed as f64 / labels.len() as f64);
+            let outcome =
+                Outcome { scores: metrics.iter().map(score).collect(), ..Outcome::default() };
+            scored.push(Scored {
+                method: report::Method { name: "oracle".into(), role: Role::Oracle },
+                outcome,
+                seconds: None,
+            });
         }
         Ok(scored)
     }
@@ -171,13 +233,20 @@ impl Set {
             rows: self.rows.count(),
             features: self.table().map(|table| table.columns().len()),
             classes: self.classes.names().to_vec(),
-            splits: self.splits.iter().map(|split| report::Split { train: split.train.len(), test: split.test.len() }).collect(),
+            splits: self
+                .splits
+                .iter()
+                .map(|split| report::Split { train: split.train.len(), test: split.test.len() })
+                .collect(),
             ..DatasetResults::default()
         }
     }
 
     fn test_labels(&self) -> Vec<Vec<usize>> {
-        self.splits.iter().map(|split| split.test.iter().map(|&row| self.rows.labels()[row]).collect()).collect()
+        self.splits
+            .iter()
+            .map(|split| split.test.iter().map(|&row| self.rows.labels()[row]).collect())
+            .collect()
     }
 
     /// Scores the probabilities of every split's test rows, one split after another.
@@ -195,7 +264,8 @@ impl Set {
 
 /// Each member's probabilities for every split's test rows.
 fn pooled_members(splits: &[SplitScores]) -> Vec<Vec<f32>> {
-    let pooled = |member| splits.iter().flat_map(|split| split.test.member(member)).copied().collect();
+    let pooled =
+        |member| splits.iter().flat_map(|split| split.test.member(member)).copied().collect();
     (0..splits[0].test.members()).map(pooled).collect()
 }
 

@@ -36,19 +36,33 @@ impl Set {
         }
         let LabelledProfiles { members, classes, profiles, rows, notes } =
             LabelledProfiles::read(&source.predictions, &source.path, &source.options)?;
-        let content = (0..profiles.members()).map(|member| hash(&profiles.member(member))).collect();
-        Self::new(source, experiment, Body::Saved { members, profiles }, content, (classes, rows, notes))
+        let content =
+            (0..profiles.members()).map(|member| hash(&profiles.member(member))).collect();
+        Self::new(
+            source,
+            experiment,
+            Body::Saved { members, profiles },
+            content,
+            (classes, rows, notes),
+        )
     }
 
     pub fn read_table(input: Input, source: &Source, experiment: &Experiment) -> Result<Self> {
         let data = Dataset::read(input, &source.options)?;
         let rows = Rows::of(&data)?;
         let columns = data.features.columns().iter();
-        let mut content: Vec<_> =
-            columns.map(|column| hash(&(column.numbers(), column.categories().map(Vec::from_iter)))).collect();
+        let mut content: Vec<_> = columns
+            .map(|column| hash(&(column.numbers(), column.categories().map(Vec::from_iter))))
+            .collect();
         // The encoder holds the columns' names and types, and the order of their categories.
         content.push(hash(&Encoder::fit(&data.features, rows.indices())?));
-        Self::new(source, experiment, Body::Table(data.features), content, (data.classes, rows, data.notes))
+        Self::new(
+            source,
+            experiment,
+            Body::Table(data.features),
+            content,
+            (data.classes, rows, data.notes),
+        )
     }
 
     fn new(
@@ -64,17 +78,34 @@ impl Set {
             rows = rows.with_time_order(Some(&in_order))?;
         }
         let time_order = rows.time_order();
-        let layout = Layout { labels: rows.labels(), groups: rows.groups(), time_order: time_order.as_deref() };
+        let layout = Layout {
+            labels: rows.labels(),
+            groups: rows.groups(),
+            time_order: time_order.as_deref(),
+        };
         // The name is left out of the seed, so that renaming a file changes no result.
         let seed = Seed::new(experiment.seed);
-        let (repeats, words) = protocol.splits(layout, seed.derive("splits")).map_err(|error| error.within(&name))?;
+        let (repeats, words) =
+            protocol.splits(layout, seed.derive("splits")).map_err(|error| error.within(&name))?;
         let rare = rows.rare_classes(classes.names(), repeats[0].len());
         notes.extend(rare.into_iter().map(|note| format!("{name}: {note}")));
 
         let rules = experiment.rules.iter().map(|options| options.rule(&classes));
-        let rules: Vec<Rule> = rules.collect::<Result<_, _>>().map_err(|error| Error::from(error).within(&name))?;
+        let rules: Vec<Rule> =
+            rules.collect::<Result<_, _>>().map_err(|error| Error::from(error).within(&name))?;
         let hash = hash(&(content, &classes, layout.labels, layout.groups, layout.time_order));
-        Ok(Self { name, body, classes, splits: repeats.concat(), rows, protocol: words, rules, notes, hash, seed })
+        Ok(Self {
+            name,
+            body,
+            classes,
+            splits: repeats.concat(),
+            rows,
+            protocol: words,
+            rules,
+            notes,
+            hash,
+            seed,
+        })
     }
 
     pub fn table(&self) -> Option<&Table> {

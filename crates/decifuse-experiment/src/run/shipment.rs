@@ -26,10 +26,16 @@ impl Run {
         let missing = self.missing(Shard::WHOLE)?;
         let mut shipments = Vec::new();
         for source in &self.experiment.datasets {
-            let keys: Vec<_> = missing.iter().filter(|task| task.set.name == source.name).map(|task| task.key).collect();
+            let keys: Vec<_> = missing
+                .iter()
+                .filter(|task| task.set.name == source.name)
+                .map(|task| task.key)
+                .collect();
             if !keys.is_empty() {
-                let experiment = Experiment { datasets: vec![source.clone()], ..self.experiment.clone() };
-                let settings = serde_json::to_string(&experiment).map_err(|error| Error::Settings(error.to_string()))?;
+                let experiment =
+                    Experiment { datasets: vec![source.clone()], ..self.experiment.clone() };
+                let settings = serde_json::to_string(&experiment)
+                    .map_err(|error| Error::Settings(error.to_string()))?;
                 let data = std::fs::read(&source.path).map_err(Error::io(&source.path))?;
                 shipments.push(Shipment { settings, data, keys });
             }
@@ -45,10 +51,19 @@ impl Run {
 
 impl Shipment {
     /// Does one fit of a shipment, touching no file.
-    pub fn fit(settings: &str, data: Vec<u8>, key: u128, progress: &dyn Progress) -> Result<Vec<u8>> {
+    pub fn fit(
+        settings: &str,
+        data: Vec<u8>,
+        key: u128,
+        progress: &dyn Progress,
+    ) -> Result<Vec<u8>> {
         let experiment: Experiment = serde_json::from_str(settings).map_err(|_| Error::Mismatch)?;
         let source = experiment.datasets.first().ok_or(Error::Mismatch)?;
-        let sets = vec![Set::read_table(Input::bytes(source.path.to_string_lossy(), data), source, &experiment)?];
+        let sets = vec![Set::read_table(
+            Input::bytes(source.path.to_string_lossy(), data),
+            source,
+            &experiment,
+        )?];
         let run = Run { experiment, sets, folder: PathBuf::new(), build: super::VERSION.into() };
         run.tasks()?.into_iter().find(|task| task.key == key).ok_or(Error::Mismatch)?.fit(progress)
     }

@@ -57,11 +57,19 @@ struct Parts {
 }
 
 impl Run {
-    pub(super) fn task<'a>(&'a self, set: &'a Set, pool: usize, split: usize, calibrated: bool) -> Result<Task<'a>> {
+    pub(super) fn task<'a>(
+        &'a self,
+        set: &'a Set,
+        pool: usize,
+        split: usize,
+        calibrated: bool,
+    ) -> Result<Task<'a>> {
         let pool = &self.experiment.pools[pool].1;
-        let settings = serde_json::to_string(pool).map_err(|error| Error::Settings(error.to_string()))?;
+        let settings =
+            serde_json::to_string(pool).map_err(|error| Error::Settings(error.to_string()))?;
         let rows = (split, &set.splits[split], calibrated);
-        let key = hash(&(&self.build, set.hash, rows, settings, self.experiment.profiles, set.seed));
+        let key =
+            hash(&(&self.build, set.hash, rows, settings, self.experiment.profiles, set.seed));
         Ok(Task { run: self, set, pool, split, calibrated, key })
     }
 }
@@ -69,7 +77,8 @@ impl Run {
 impl Task<'_> {
     /// A rough cost, by which tasks are ordered.
     pub fn size(&self) -> usize {
-        self.set.splits[self.split].train.len() * self.set.table().map_or(0, |table| table.columns().len() + 20)
+        self.set.splits[self.split].train.len()
+            * self.set.table().map_or(0, |table| table.columns().len() + 20)
     }
 
     /// The progress steps of [`fit`](Self::fit).
@@ -93,7 +102,8 @@ impl Task<'_> {
     fn entry(&self, table: &Table, progress: &dyn Progress) -> Result<Entry> {
         let (parts, start) = (self.parts()?, Instant::now());
         let classes = self.set.classes.count();
-        let (trainer, mut notes) = Trainer::new(table, classes, &parts.training, self.pool, self.seed(), progress)?;
+        let (trainer, mut notes) =
+            Trainer::new(table, classes, &parts.training, self.pool, self.seed(), progress)?;
         let (members, training) = if self.is_in_sample() {
             trainer.fit_in_sample(&parts.training)?
         } else {
@@ -103,7 +113,8 @@ impl Task<'_> {
         };
         notes.extend(members.notes());
 
-        let profiles = |rows: &Rows| Ok::<_, Error>(members.evidence(table, rows)?.profiles().to_array());
+        let profiles =
+            |rows: &Rows| Ok::<_, Error>(members.evidence(table, rows)?.profiles().to_array());
         let fitted = Instant::now();
         let test = profiles(&parts.test)?;
         let seconds = seconds(start, fitted);
@@ -120,14 +131,18 @@ impl Task<'_> {
                 return Ok(SplitEvidence {
                     training: Evidence::gather(training, profiles)?,
                     test: Evidence::gather(test, profiles)?,
-                    calibration: calibration.map(|rows| Evidence::gather(rows, profiles)).transpose()?,
+                    calibration: calibration
+                        .map(|rows| Evidence::gather(rows, profiles))
+                        .transpose()?,
                     notes: Vec::new(),
                     seconds: [0.0; 2],
                 });
             }
         };
-        let needs_features = self.run.experiment.combiners.iter().any(|variant| variant.method.needs_features());
-        let encoder = needs_features.then(|| Encoder::fit(table, training.indices())).transpose()?;
+        let needs_features =
+            self.run.experiment.combiners.iter().any(|variant| variant.method.needs_features());
+        let encoder =
+            needs_features.then(|| Encoder::fit(table, training.indices())).transpose()?;
         let evidence = |rows: Rows, profiles| -> Result<_> {
             let evidence = Evidence::new(rows, Profiles::from_array(profiles)?)?;
             let Some(encoder) = &encoder else { return Ok(evidence) };
@@ -142,7 +157,10 @@ impl Task<'_> {
         Ok(SplitEvidence {
             training: evidence(training, entry.training)?,
             test: evidence(test, entry.test)?,
-            calibration: calibration.zip(entry.calibration).map(|(rows, profiles)| evidence(rows, profiles)).transpose()?,
+            calibration: calibration
+                .zip(entry.calibration)
+                .map(|(rows, profiles)| evidence(rows, profiles))
+                .transpose()?,
             notes: entry.notes,
             seconds: entry.seconds,
         })
@@ -151,7 +169,10 @@ impl Task<'_> {
     fn parts(&self) -> Result<Parts> {
         let (rows, split) = (&self.set.rows, &self.set.splits[self.split]);
         let rule = self.set.guarantee().filter(|_| self.calibrated).cloned().unwrap_or_default();
-        let (training, calibration) = Ensemble::params().rule(rule).seed(self.seed()).set_aside(&rows.select(&split.train))?;
+        let (training, calibration) = Ensemble::params()
+            .rule(rule)
+            .seed(self.seed())
+            .set_aside(&rows.select(&split.train))?;
         Ok(Parts { training, calibration, test: rows.select(&split.test) })
     }
 

@@ -44,7 +44,9 @@ impl Trial {
         });
         let guaranteed = guaranteed.transpose()?;
         let counts = |rule: &Rule| match &guaranteed {
-            Some((probabilities, rehearsal, split)) if rule.is_guarantee() => apply(rule, rehearsal, probabilities, split),
+            Some((probabilities, rehearsal, split)) if rule.is_guarantee() => {
+                apply(rule, rehearsal, probabilities, split)
+            }
             _ => apply(rule, &rehearsal, &probabilities, plain),
         };
         let rules = rules.iter().map(counts).collect::<Result<_>>()?;
@@ -53,10 +55,17 @@ impl Trial {
 }
 
 /// A max error that cannot be certified gives no model, and so answers no row.
-fn apply(rule: &Rule, rehearsal: &Rehearsal, probabilities: &reject::Scores<'_>, split: &SplitEvidence) -> Result<Counts> {
+fn apply(
+    rule: &Rule,
+    rehearsal: &Rehearsal,
+    probabilities: &reject::Scores<'_>,
+    split: &SplitEvidence,
+) -> Result<Counts> {
     let labels = split.test.rows().labels();
     match rehearsal.gate(rule, split.calibration.as_ref()) {
-        Err(decifuse::Error::Reject(reject::Error::Uncertified(_))) => Ok(Counts { rows: labels.len(), ..Counts::default() }),
+        Err(decifuse::Error::Reject(reject::Error::Uncertified(_))) => {
+            Ok(Counts { rows: labels.len(), ..Counts::default() })
+        }
         gate => Ok(Counts::new(&gate?, probabilities, labels)?),
     }
 }
@@ -65,4 +74,3 @@ fn apply(rule: &Rule, rehearsal: &Rehearsal, probabilities: &reject::Scores<'_>,
 pub(super) fn seconds(start: Instant, fitted: Instant) -> [f64; 2] {
     [fitted - start, fitted.elapsed()].map(|time| time.as_secs_f64())
 }
-

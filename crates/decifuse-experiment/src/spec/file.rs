@@ -44,7 +44,8 @@ impl Experiment {
     pub fn read(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
         let folder = path.parent().unwrap_or(Path::new(""));
-        let mut experiment = read_toml::<File>(path)?.resolve(folder).map_err(|error| error.in_file(path))?;
+        let mut experiment =
+            read_toml::<File>(path)?.resolve(folder).map_err(|error| error.in_file(path))?;
         experiment.files.push(path.into());
         Ok(experiment)
     }
@@ -56,7 +57,8 @@ impl Experiment {
 
     /// Like [`from_toml`](Self::from_toml), with the same keys in JSON.
     pub fn from_json(text: &str) -> Result<Self> {
-        let table = serde_json::from_str(text).map_err(|error| Error::Settings(error.to_string()))?;
+        let table =
+            serde_json::from_str(text).map_err(|error| Error::Settings(error.to_string()))?;
         convert::<File>(Value::Table(table), &[])?.resolve(Path::new(""))
     }
 }
@@ -65,17 +67,24 @@ impl File {
     fn resolve(self, folder: &Path) -> Result<Experiment> {
         let default = Experiment::default();
         let datasets = self.datasets.into_iter().map(|entry| source(entry, &self.read, folder));
-        let pool_file = |pool: &String| (!Pool::NAMES.contains(&&**pool)).then(|| folder.join(pool));
+        let pool_file =
+            |pool: &String| (!Pool::NAMES.contains(&&**pool)).then(|| folder.join(pool));
         let pool = |pool: &String| read_pool(pool_file(pool).unwrap_or_else(|| pool.into()));
         let rules = self.rules.into_iter().map(grid::expand).collect::<Result<Vec<_>>>()?;
         Ok(Experiment {
             title: self.title.unwrap_or(default.title),
             datasets: datasets.collect::<Result<_>>()?,
             files: self.pools.iter().flatten().filter_map(pool_file).collect(),
-            pools: self.pools.map_or(Ok(default.pools), |pools| pools.iter().map(pool).collect())?,
+            pools: self
+                .pools
+                .map_or(Ok(default.pools), |pools| pools.iter().map(pool).collect())?,
             combiners: self.combiners.map_or(Ok(default.combiners), variants)?,
             confidence: self.confidence,
-            rules: rules.into_iter().flatten().map(|rule| convert(rule.into(), &[])).collect::<Result<_>>()?,
+            rules: rules
+                .into_iter()
+                .flatten()
+                .map(|rule| convert(rule.into(), &[]))
+                .collect::<Result<_>>()?,
             protocol: self.protocol,
             profiles: self.profiles,
             metrics: self.metrics.unwrap_or(default.metrics),
@@ -113,7 +122,9 @@ pub fn parse_combiners(text: &str) -> Result<Vec<Variant>> {
         character == ',' && depth == 0
     });
     let value = |entry: &str| match entry.trim() {
-        table if table.starts_with('{') => table.parse().map_err(|error| Error::Settings(explain(&error, &[]))),
+        table if table.starts_with('{') => {
+            table.parse().map_err(|error| Error::Settings(explain(&error, &[])))
+        }
         name => Ok(Value::from(name)),
     };
     variants(entries.map(value).collect::<Result<_>>()?)
@@ -126,7 +137,11 @@ fn variants(entries: Vec<Value>) -> Result<Vec<Variant>> {
             let name = take(&mut settings, "label")?.unwrap_or_else(|| grid::describe(&settings));
             let confidence = take(&mut settings, "confidence")?;
             let select = match (take(&mut settings, "select")?, take(&mut settings, "selection")?) {
-                (None, Some(_)) => return Err(Error::Settings("`selection` needs `select`, the number to keep".into())),
+                (None, Some(_)) => {
+                    return Err(Error::Settings(
+                        "`selection` needs `select`, the number to keep".into(),
+                    ));
+                }
                 (count, selection) => count.map(|count| (count, selection.unwrap_or_default())),
             };
             let method = convert(settings.into(), &["label", "confidence", "select", "selection"])?;
@@ -143,13 +158,20 @@ fn source(entry: Value, shared: &Table, folder: &Path) -> Result<Source> {
     let path: Option<PathBuf> = take(&mut settings, "path")?;
     let labels: Option<PathBuf> = take(&mut settings, "labels")?;
     let predictions: Vec<PathBuf> = take(&mut settings, "predictions")?.unwrap_or_default();
-    let options: ReadOptions = convert(settings.into(), &["name", "path", "labels", "predictions"])?;
+    let options: ReadOptions =
+        convert(settings.into(), &["name", "path", "labels", "predictions"])?;
     let source = match (path, labels, predictions.is_empty()) {
         (Some(path), None, true) => Source::table(folder.join(path), options),
-        (None, Some(labels), false) => {
-            Source::saved(predictions.iter().map(|file| folder.join(file)).collect(), folder.join(labels), options)
+        (None, Some(labels), false) => Source::saved(
+            predictions.iter().map(|file| folder.join(file)).collect(),
+            folder.join(labels),
+            options,
+        ),
+        _ => {
+            return Err(Error::Settings(
+                "a data set needs `path`, or else `predictions` and `labels`".into(),
+            ));
         }
-        _ => return Err(Error::Settings("a data set needs `path`, or else `predictions` and `labels`".into())),
     };
     Ok(Source { name: name.unwrap_or(source.name), ..source })
 }
@@ -163,7 +185,9 @@ fn table_or(key: &str, entry: Value) -> Table {
 }
 
 fn take<T: DeserializeOwned>(table: &mut Table, key: &str) -> Result<Option<T>> {
-    let convert = |value: Value| value.try_into().map_err(|error| format!("`{key}`: {}", explain(&error, &[])));
+    let convert = |value: Value| {
+        value.try_into().map_err(|error| format!("`{key}`: {}", explain(&error, &[])))
+    };
     table.remove(key).map(convert).transpose().map_err(Error::Settings)
 }
 
@@ -187,7 +211,9 @@ fn read_toml<T: DeserializeOwned>(path: &Path) -> Result<T> {
         encoding_rs_io::DecodeReaderBytes::new(file).take(MOST_BYTES + 1).read_to_string(&mut text)
     });
     if read.map_err(Error::io(path))? as u64 > MOST_BYTES {
-        return Err(Error::Settings("it is longer than 1 MiB, which is the limit".into()).in_file(path));
+        return Err(
+            Error::Settings("it is longer than 1 MiB, which is the limit".into()).in_file(path)
+        );
     }
     parse(&text).map_err(|error| error.in_file(path))
 }

@@ -15,12 +15,17 @@ pub(super) fn expand(settings: Table) -> Result<Vec<Table>> {
             value => vec![value],
         };
         if !(1..=MOST_POINTS).contains(&(points.len() * choices.len())) {
-            return Err(Error::Settings(format!("`{key}`: a grid must have from 1 to {MOST_POINTS} points")));
+            return Err(Error::Settings(format!(
+                "`{key}`: a grid must have from 1 to {MOST_POINTS} points"
+            )));
         }
         let with = |point: &Table, choice: &Value| {
             point.clone().into_iter().chain([(key.clone(), choice.clone())]).collect()
         };
-        points = points.iter().flat_map(|point| choices.iter().map(|choice| with(point, choice))).collect();
+        points = points
+            .iter()
+            .flat_map(|point| choices.iter().map(|choice| with(point, choice)))
+            .collect();
     }
     Ok(points)
 }

@@ -7,7 +7,9 @@ mod suggest;
 
 use std::path::{Path, PathBuf};
 
-use decifuse::{Confidence, EnsembleParams, Method, Pool, ReadOptions, RejectOptions, Seed, Selection};
+use decifuse::{
+    Confidence, EnsembleParams, Method, Pool, ReadOptions, RejectOptions, Seed, Selection,
+};
 use serde::{Deserialize, Serialize};
 
 pub use self::file::{parse_combiners, read_pool};
@@ -94,7 +96,11 @@ impl Default for Experiment {
             title: "Comparison of combiners".into(),
             datasets: Vec::new(),
             pools: vec![("standard".into(), Pool::standard())],
-            combiners: combiners.iter().filter_map(|name| name.parse::<Method>().ok()).map(Variant::from).collect(),
+            combiners: combiners
+                .iter()
+                .filter_map(|name| name.parse::<Method>().ok())
+                .map(Variant::from)
+                .collect(),
             confidence: Confidence::default(),
             rules: Vec::new(),
             protocol: Protocol::default(),
@@ -112,7 +118,8 @@ impl Experiment {
     /// Adds what the settings imply, so that they list everything that is run.
     pub(crate) fn completed(mut self) -> Self {
         for baseline in [Method::Sum, Method::SingleBest].map(Variant::from) {
-            if self.baselines && self.combiners.iter().all(|variant| variant.name != baseline.name) {
+            if self.baselines && self.combiners.iter().all(|variant| variant.name != baseline.name)
+            {
                 self.combiners.insert(0, baseline);
             }
         }
@@ -123,7 +130,8 @@ impl Experiment {
     }
 
     pub(crate) fn inputs(&self) -> impl Iterator<Item = &PathBuf> {
-        let data = self.datasets.iter().flat_map(|source| source.predictions.iter().chain([&source.path]));
+        let data =
+            self.datasets.iter().flat_map(|source| source.predictions.iter().chain([&source.path]));
         data.chain(&self.files)
     }
 }
@@ -135,7 +143,11 @@ impl Source {
     }
 
     /// Saved predictions, named after their labels file.
-    pub fn saved(predictions: Vec<PathBuf>, labels: impl Into<PathBuf>, options: ReadOptions) -> Self {
+    pub fn saved(
+        predictions: Vec<PathBuf>,
+        labels: impl Into<PathBuf>,
+        options: ReadOptions,
+    ) -> Self {
         let path = labels.into();
         Self { name: stem(&path), path, predictions, options }
     }
@@ -145,7 +157,10 @@ impl Variant {
     /// An ensemble's parameters, with `confidence` unless it has its own.
     pub fn params(&self, confidence: Confidence, seed: Seed) -> EnsembleParams {
         let confidence = self.confidence.unwrap_or(confidence);
-        let params = EnsembleParams::default().combiner(self.method.clone()).confidence(confidence).seed(seed);
+        let params = EnsembleParams::default()
+            .combiner(self.method.clone())
+            .confidence(confidence)
+            .seed(seed);
         match self.select {
             Some((count, selection)) => params.select(count, selection),
             None => params,
@@ -161,6 +176,10 @@ impl From<Method> for Variant {
 
 /// A file's name without its format's endings: `iris` for `data/iris.csv.gz`.
 fn stem(path: &Path) -> String {
-    let path = if path.extension().is_some_and(|ending| ending == "gz") { &path.with_extension("") } else { path };
+    let path = if path.extension().is_some_and(|ending| ending == "gz") {
+        &path.with_extension("")
+    } else {
+        path
+    };
     path.file_stem().unwrap_or_default().to_string_lossy().into_owned()
 }

@@ -25,8 +25,18 @@ pub struct Protocol {
 }
 
 /// A way to split rows. None parts a group, or trains on rows later than those it tests.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[derive(strum::Display, strum::EnumString, strum::VariantNames)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    strum::Display,
+    strum::EnumString,
+    strum::VariantNames,
+)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
 #[non_exhaustive]
@@ -66,18 +76,28 @@ impl Protocol {
                 (None, ProtocolKind::HoldOut) => vec![self.hold_out(data, seed)],
                 (None, _) => folds::k_fold(data.labels, data.groups, self.folds, seed),
             };
-            if splits.is_empty() || splits.iter().any(|split| split.train.is_empty() || split.test.is_empty()) {
-                return Err(Error::Settings(format!("there are too few rows or groups for the {kind} protocol")));
+            if splits.is_empty()
+                || splits.iter().any(|split| split.train.is_empty() || split.test.is_empty())
+            {
+                return Err(Error::Settings(format!(
+                    "there are too few rows or groups for the {kind} protocol"
+                )));
             }
             Ok(splits)
         };
         let repeats: Vec<_> = (0..self.repeats).map(repeat).collect::<Result<_>>()?;
         let words = match kind {
-            ProtocolKind::HoldOut => format!("a hold-out of {:.0}% of the rows", 100.0 * self.test_share),
+            ProtocolKind::HoldOut => {
+                format!("a hold-out of {:.0}% of the rows", 100.0 * self.test_share)
+            }
             ProtocolKind::TimeOrdered => format!("{} time-ordered splits", repeats[0].len()),
             _ => format!("{kind} {}-fold cross-validation", repeats[0].len()),
         };
-        let times = if self.repeats > 1 { format!(", repeated {} times", self.repeats) } else { String::new() };
+        let times = if self.repeats > 1 {
+            format!(", repeated {} times", self.repeats)
+        } else {
+            String::new()
+        };
         Ok((repeats, words + &times))
     }
 
@@ -89,27 +109,40 @@ impl Protocol {
             (None, None) => Stratified,
         };
         let fault = match self.kind.unwrap_or(natural) {
-            _ if self.folds < 2 || !(1..=MOST_SPLITS).contains(&self.folds.saturating_mul(self.repeats)) => {
-                format!("give at least 2 folds and 1 repeat, and at most {MOST_SPLITS} splits in all")
+            _ if self.folds < 2
+                || !(1..=MOST_SPLITS).contains(&self.folds.saturating_mul(self.repeats)) =>
+            {
+                format!(
+                    "give at least 2 folds and 1 repeat, and at most {MOST_SPLITS} splits in all"
+                )
             }
-            _ if !(0.0 < self.test_share && self.test_share < 1.0) => "the test share must be above 0 and below 1".into(),
-            _ if natural == TimeOrdered && self.repeats > 1 => "rows in time order split only one way, so give 1 repeat".into(),
+            _ if !(0.0 < self.test_share && self.test_share < 1.0) => {
+                "the test share must be above 0 and below 1".into()
+            }
+            _ if natural == TimeOrdered && self.repeats > 1 => {
+                "rows in time order split only one way, so give 1 repeat".into()
+            }
             kind if kind == natural || kind == HoldOut => return Ok(kind),
-            Grouped if natural == Stratified => "the grouped protocol needs a group column; name it with --group".into(),
-            kind => format!("the {kind} protocol would leak between these rows; use {natural} or hold-out"),
+            Grouped if natural == Stratified => {
+                "the grouped protocol needs a group column; name it with --group".into()
+            }
+            kind => format!(
+                "the {kind} protocol would leak between these rows; use {natural} or hold-out"
+            ),
         };
         Err(Error::Settings(fault))
     }
 
     fn in_time(&self, kind: ProtocolKind, order: &[usize], groups: Option<&[usize]>) -> Vec<Split> {
         let spans = match kind {
-            ProtocolKind::HoldOut => vec![Split::by(order.len(), |rank| order.len() - rank <= self.tested(order.len()))],
+            ProtocolKind::HoldOut => {
+                vec![Split::by(order.len(), |rank| order.len() - rank <= self.tested(order.len()))]
+            }
             _ => folds::time_ordered(order.len(), self.folds),
         };
         let rows = |span: Split| {
-            let [mut train, test] = [span.train, span.test].map(|ranks| -> Vec<usize> {
-                ranks.into_iter().map(|rank| order[rank]).collect()
-            });
+            let [mut train, test] = [span.train, span.test]
+                .map(|ranks| -> Vec<usize> { ranks.into_iter().map(|rank| order[rank]).collect() });
             if let Some(groups) = groups {
                 let tested: HashSet<usize> = test.iter().map(|&row| groups[row]).collect();
                 train.retain(|&row| !tested.contains(&groups[row]));
@@ -124,7 +157,8 @@ impl Protocol {
         let mut order = folds::shuffled(rows, seed);
         let Some(groups) = groups else {
             order.sort_by_key(|&row| labels[row]);
-            let tested: HashSet<usize> = (0..wanted).map(|step| order[(2 * step + 1) * rows / (2 * wanted)]).collect();
+            let tested: HashSet<usize> =
+                (0..wanted).map(|step| order[(2 * step + 1) * rows / (2 * wanted)]).collect();
             return Split::by(rows, |row| tested.contains(&row));
         };
         // Groups are numbered below the row count, so the shuffle gives each one a lot.

@@ -13,7 +13,10 @@ pub(super) fn explain(error: &toml::de::Error, also: &[&str]) -> String {
     let known: Vec<&str> = words.chain(also.iter().copied()).collect();
     let nearest = known.iter().min_by_key(|word| strsim::damerau_levenshtein(found, word));
     match nearest {
-        Some(nearest) => format!("unknown {kind} `{found}`; did you mean `{nearest}`? (known: {})", known.join(", ")),
+        Some(nearest) => format!(
+            "unknown {kind} `{found}`; did you mean `{nearest}`? (known: {})",
+            known.join(", ")
+        ),
         None => message.into(),
     }
 }
