@@ -43,7 +43,9 @@ impl Console {
 
     fn progress(&self, template: &str) -> Result<ProgressBar> {
         let bar = if self.quiet { ProgressBar::hidden() } else { ProgressBar::new(0) };
-        Ok(bar.with_style(ProgressStyle::with_template(template)?).with_finish(ProgressFinish::AndClear))
+        Ok(bar
+            .with_style(ProgressStyle::with_template(template)?)
+            .with_finish(ProgressFinish::AndClear))
     }
 }
 

@@ -63,9 +63,11 @@ pub fn run(args: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> u8 {
     };
     let result = match cli.threads {
         None => cli.run(),
-        Some(threads) => (rayon::ThreadPoolBuilder::new().num_threads(threads.get().into()).build())
-            .map_err(anyhow::Error::from)
-            .and_then(|pool| pool.install(|| cli.run())),
+        Some(threads) => {
+            (rayon::ThreadPoolBuilder::new().num_threads(threads.get().into()).build())
+                .map_err(anyhow::Error::from)
+                .and_then(|pool| pool.install(|| cli.run()))
+        }
     };
     match result {
         Err(error) if !is_closed_pipe(&error) => {

@@ -142,8 +142,17 @@ impl Columns {
 
 impl Reject {
     pub fn options(&self) -> RejectOptions {
-        let Self { ref threshold, coverage, reject_cost, max_error, delta, set_level, per_class } = *self;
-        RejectOptions { threshold: threshold.clone(), coverage, reject_cost, max_error, delta, set_level, per_class }
+        let Self { ref threshold, coverage, reject_cost, max_error, delta, set_level, per_class } =
+            *self;
+        RejectOptions {
+            threshold: threshold.clone(),
+            coverage,
+            reject_cost,
+            max_error,
+            delta,
+            set_level,
+            per_class,
+        }
     }
 }
 
@@ -166,13 +175,21 @@ pub fn one_combiner(text: &str) -> Result<Variant> {
 }
 
 pub fn combiner_help(start: &str) -> String {
-    format!("{start}: {}; or with parameters, as in \"{{name='mcv', reading='per-class'}}\"", Method::NAMES.join(", "))
+    format!(
+        "{start}: {}; or with parameters, as in \"{{name='mcv', reading='per-class'}}\"",
+        Method::NAMES.join(", ")
+    )
 }
 
 /// Parses one of an enum's names, which `--help` lists.
 pub fn one_of<T>() -> impl TypedValueParser<Value = T>
 where
-    T: VariantNames + FromStr<Err: std::error::Error + Send + Sync + 'static> + Clone + Send + Sync + 'static,
+    T: VariantNames
+        + FromStr<Err: std::error::Error + Send + Sync + 'static>
+        + Clone
+        + Send
+        + Sync
+        + 'static,
 {
     PossibleValuesParser::new(T::VARIANTS).try_map(|name| name.parse::<T>())
 }

@@ -55,10 +55,22 @@ impl<'a> RowWriter<'a> {
     ) -> Result<Self> {
         let output = output.filter(|path| *path != Path::new("-"));
         check_not_input(output.unwrap_or(Path::new("-")), inputs)?;
-        let destination = || Ok::<_, anyhow::Error>(output.map(OutputFile::create).transpose()?.map_or(Destination::Stdout, Destination::File));
+        let destination = || {
+            Ok::<_, anyhow::Error>(
+                output
+                    .map(OutputFile::create)
+                    .transpose()?
+                    .map_or(Destination::Stdout, Destination::File),
+            )
+        };
         let sink = match output {
-            Some(path) if path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("npy")) => {
-                ensure!(layout.explained.is_empty(), "a .npy file holds probabilities alone; --explain needs CSV or --json");
+            Some(path)
+                if path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("npy")) =>
+            {
+                ensure!(
+                    layout.explained.is_empty(),
+                    "a .npy file holds probabilities alone; --explain needs CSV or --json"
+                );
                 Sink::Npy(NpyWriter::create(path, layout.classes.len())?)
             }
             _ if console.json => Sink::Json(io::BufWriter::new(destination()?)),
@@ -71,14 +83,22 @@ impl<'a> RowWriter<'a> {
     }
 
     /// Writes rows of probabilities, laid end to end.
-    pub fn write(&mut self, probabilities: &[f32], explanation: Option<&Explanation<'_>>) -> Result<()> {
+    pub fn write(
+        &mut self,
+        probabilities: &[f32],
+        explanation: Option<&Explanation<'_>>,
+    ) -> Result<()> {
         let layout = &self.layout;
         let mut rows = probabilities.chunks_exact(layout.classes.len()).enumerate();
         self.counter.inc(rows.len() as u64);
         let written = match &mut self.sink {
             Sink::Npy(npy) => return Ok(npy.write(probabilities)?),
-            Sink::Csv(csv) => rows.try_for_each(|(index, row)| layout.csv_row(csv, row, opinions(explanation, index))),
-            Sink::Json(out) => rows.try_for_each(|(index, row)| writeln!(out, "{}", layout.json_row(row, opinions(explanation, index)))),
+            Sink::Csv(csv) => rows.try_for_each(|(index, row)| {
+                layout.csv_row(csv, row, opinions(explanation, index))
+            }),
+            Sink::Json(out) => rows.try_for_each(|(index, row)| {
+                writeln!(out, "{}", layout.json_row(row, opinions(explanation, index)))
+            }),
         };
         written.with_context(|| self.name.clone())
     }
@@ -109,15 +129,22 @@ impl Layout<'_> {
         Ok(csv)
     }
 
-    fn csv_row(&self, csv: &mut CsvWriter<Destination>, row: &[f32], opinions: impl Iterator<Item = Opinion>) -> io::Result<()> {
+    fn csv_row(
+        &self,
+        csv: &mut CsvWriter<Destination>,
+        row: &[f32],
+        opinions: impl Iterator<Item = Opinion>,
+    ) -> io::Result<()> {
         let decision = self.gate.decide(row);
-        csv.text(decision.answer().map_or("", |class| &self.classes[class])).number(decision.confidence);
+        csv.text(decision.answer().map_or("", |class| &self.classes[class]))
+            .number(decision.confidence);
         csv.text(if decision.accepted { "false" } else { "true" });
         for &probability in row {
             csv.number(probability);
         }
         if self.gate.has_sets() {
-            let escaped = |class: usize| self.classes[class].replace('\\', r"\\").replace('|', r"\|");
+            let escaped =
+                |class: usize| self.classes[class].replace('\\', r"\\").replace('|', r"\|");
             csv.text(&self.gate.set(row).map(escaped).collect::<Vec<_>>().join("|"));
         }
         for Opinion { class, support, weight } in opinions {
@@ -146,10 +173,14 @@ impl Layout<'_> {
     }
 }
 
-fn opinions<'a>(explanation: Option<&'a Explanation<'_>>, row: usize) -> impl Iterator<Item = Opinion> + 'a {
+fn opinions<'a>(
+    explanation: Option<&'a Explanation<'_>>,
+    row: usize,
+) -> impl Iterator<Item = Opinion> + 'a {
     explanation.into_iter().flat_map(move |Explanation { profiles, weights, .. }| {
         (0..profiles.members()).map(move |member| {
-            let supports = &profiles.member(member)[row * profiles.classes()..][..profiles.classes()];
+            let supports =
+                &profiles.member(member)[row * profiles.classes()..][..profiles.classes()];
             let class = argmax(supports);
             Opinion { class, support: supports[class], weight: weights[[row, member]] }
         })

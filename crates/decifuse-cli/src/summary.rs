@@ -32,20 +32,30 @@ pub fn print(model: &Ensemble, console: &Console) -> Result<()> {
         "notes": summary.notes,
     });
     console.notes(&summary.notes);
-    console.result(&json, || [settings(model), members(model).to_string(), held_out(model)].join("\n"))
+    console
+        .result(&json, || [settings(model), members(model).to_string(), held_out(model)].join("\n"))
 }
 
 fn settings(model: &Ensemble) -> String {
     let summary = model.summary();
-    let choice: Vec<_> = model.fuser().choice().iter().map(|(name, share)| format!("{name} {:.0}%", 100.0 * share)).collect();
-    let choice = if choice.is_empty() { String::new() } else { format!(" ({})", choice.join(", ")) };
+    let choice: Vec<_> = model
+        .fuser()
+        .choice()
+        .iter()
+        .map(|(name, share)| format!("{name} {:.0}%", 100.0 * share))
+        .collect();
+    let choice =
+        if choice.is_empty() { String::new() } else { format!(" ({})", choice.join(", ")) };
     let calibration = match summary.calibration_rows {
         0 => String::new(),
         rows => format!(", and {rows} set aside for the guarantee"),
     };
     let rule = match (&summary.rule, model.gate()) {
-        (Rule::AcceptAll | Rule::Threshold(_), _) | (_, Gate::Sets(_) | Gate::ClassThresholds(_)) => summary.rule.to_string(),
-        (rule, Gate::Threshold(threshold)) => format!("{rule}: accept a confidence of at least {threshold}"),
+        (Rule::AcceptAll | Rule::Threshold(_), _)
+        | (_, Gate::Sets(_) | Gate::ClassThresholds(_)) => summary.rule.to_string(),
+        (rule, Gate::Threshold(threshold)) => {
+            format!("{rule}: accept a confidence of at least {threshold}")
+        }
     };
     let input = match model.encoder() {
         Some(encoder) => ("columns", names(encoder.columns())),
@@ -67,7 +77,11 @@ fn members(model: &Ensemble) -> Table {
     let all = &model.summary().members;
     let mut kept: Vec<_> = all.iter().filter(|member| member.weight > 0.0).collect();
     kept.sort_by(|a, b| b.weight.total_cmp(&a.weight));
-    let mut table = Table::new([&format!("members kept ({} of {})", kept.len(), all.len()), "weight", "error alone"]);
+    let mut table = Table::new([
+        &format!("members kept ({} of {})", kept.len(), all.len()),
+        "weight",
+        "error alone",
+    ]);
     for member in kept {
         table.push([member.name.clone(), format!("{:.3}", member.weight), percent(member.error)]);
     }
@@ -92,7 +106,12 @@ fn held_out(model: &Ensemble) -> String {
 }
 
 fn names(names: &[String]) -> String {
-    let shown: Vec<_> = names.iter().take(MOST_NAMES).map(|name| name.escape_debug().to_string()).collect();
-    let more = if names.len() > MOST_NAMES { format!(", … ({} in all)", names.len()) } else { String::new() };
+    let shown: Vec<_> =
+        names.iter().take(MOST_NAMES).map(|name| name.escape_debug().to_string()).collect();
+    let more = if names.len() > MOST_NAMES {
+        format!(", … ({} in all)", names.len())
+    } else {
+        String::new()
+    };
     shown.join(", ") + &more
 }

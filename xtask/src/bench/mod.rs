@@ -11,8 +11,19 @@ use anyhow::{Context, Result, ensure};
 
 use crate::root;
 
-const AREAS: [&str; 11] =
-    ["fusion", "selection", "kernels", "trees", "reject", "stats", "data", "ensemble", "cli", "python", "replication"];
+const AREAS: [&str; 11] = [
+    "fusion",
+    "selection",
+    "kernels",
+    "trees",
+    "reject",
+    "stats",
+    "data",
+    "ensemble",
+    "cli",
+    "python",
+    "replication",
+];
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -25,19 +36,29 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<()> {
-    let areas: Vec<&str> = AREAS.into_iter().filter(|&area| args.areas.is_empty() || args.areas.contains(&area.into())).collect();
+    let areas: Vec<&str> = AREAS
+        .into_iter()
+        .filter(|&area| args.areas.is_empty() || args.areas.contains(&area.into()))
+        .collect();
     let out = root().join("results/bench");
     fs::create_dir_all(&out)?;
     let lines = |area: &str| out.join(format!("{area}.tsv"));
     if !args.saved {
         // Everything is built first, so that nothing else runs while the clock does.
-        let pythons: Vec<PathBuf> = areas.iter().map(|area| prepare(area)).collect::<Result<_>>()?;
+        let pythons: Vec<PathBuf> =
+            areas.iter().map(|area| prepare(area)).collect::<Result<_>>()?;
         for (area, python) in areas.iter().zip(pythons) {
             eprintln!("timing {area}");
             fs::write(lines(area), time(area, &python)?)?;
         }
     }
-    let read = |area| Ok((area, fs::read_to_string(lines(area)).with_context(|| format!("{area} has not been timed"))?));
+    let read = |area| {
+        Ok((
+            area,
+            fs::read_to_string(lines(area))
+                .with_context(|| format!("{area} has not been timed"))?,
+        ))
+    };
     let table = ratios::table(&areas.into_iter().map(read).collect::<Result<Vec<_>>>()?)?;
     fs::write(out.join("ratios.md"), table.markdown())?;
     println!("{table}");
@@ -46,9 +67,12 @@ pub fn run(args: &Args) -> Result<()> {
 
 /// Builds our side, and gives the Python of the peers' side.
 fn prepare(area: &str) -> Result<PathBuf> {
-    let build = |target: [&str; 2]| output(Command::new(env!("CARGO")).args(["build", "--release"]).args(target));
+    let build = |target: [&str; 2]| {
+        output(Command::new(env!("CARGO")).args(["build", "--release"]).args(target))
+    };
     // DESlib needs an older scikit-learn than the other peers.
-    let python = environment(if area == "selection" { "requirements-deslib" } else { "requirements" })?;
+    let python =
+        environment(if area == "selection" { "requirements-deslib" } else { "requirements" })?;
     match area {
         "cli" => build(["--package", "decifuse-cli"])?,
         "python" => output(Command::new(&python).args(["-m", "pip", "install", "--quiet", "."]))?,
@@ -60,11 +84,17 @@ fn prepare(area: &str) -> Result<PathBuf> {
 
 fn environment(requirements: &str) -> Result<PathBuf> {
     let folder = binaries()?.with_file_name("peers").join(requirements);
-    let python = folder.join(if cfg!(windows) { "Scripts" } else { "bin" }).join(format!("python{EXE_SUFFIX}"));
+    let python = folder
+        .join(if cfg!(windows) { "Scripts" } else { "bin" })
+        .join(format!("python{EXE_SUFFIX}"));
     if !python.exists() {
         output(Command::new("python3").args(["-m", "venv"]).arg(&folder))?;
     }
-    output(Command::new(&python).args(["-m", "pip", "install", "--quiet", "-r"]).arg(format!("benches/peers/{requirements}.txt")))?;
+    output(
+        Command::new(&python)
+            .args(["-m", "pip", "install", "--quiet", "-r"])
+            .arg(format!("benches/peers/{requirements}.txt")),
+    )?;
     Ok(python)
 }
 
@@ -72,7 +102,9 @@ fn time(area: &str, python: &Path) -> Result<String> {
     let inputs = tempfile::tempdir()?;
     let side = |command: &mut Command| {
         if area != "replication" {
-            command.envs(["OMP", "OPENBLAS", "RAYON"].map(|library| (format!("{library}_NUM_THREADS"), "1")));
+            command.envs(
+                ["OMP", "OPENBLAS", "RAYON"].map(|library| (format!("{library}_NUM_THREADS"), "1")),
+            );
         }
         output(command.arg(inputs.path()).env("DECIFUSE_BINARIES", binaries()?))
     };

@@ -13,21 +13,36 @@ pub fn table(areas: &[(&str, String)]) -> Result<Table> {
     for (area, lines) in areas {
         for line in lines.lines() {
             let [case, who, seconds] = *line.split('\t').collect::<Vec<_>>() else { continue };
-            cases.entry((area, case)).or_default().insert(who, seconds.parse().with_context(|| line.to_owned())?);
+            cases
+                .entry((area, case))
+                .or_default()
+                .insert(who, seconds.parse().with_context(|| line.to_owned())?);
         }
     }
-    let mut rows: Vec<_> = cases.iter().filter_map(|(&(area, case), times)| row(area, case, times)).collect();
+    let mut rows: Vec<_> =
+        cases.iter().filter_map(|(&(area, case), times)| row(area, case, times)).collect();
     rows.sort_by(|a, b| a.0.total_cmp(&b.0));
-    let mut table = Table::new(["area", "case", "decifuse", "fastest peer", "ratio", "of the hardware limit", "two threads"]);
+    let mut table = Table::new([
+        "area",
+        "case",
+        "decifuse",
+        "fastest peer",
+        "ratio",
+        "of the hardware limit",
+        "two threads",
+    ]);
     rows.into_iter().for_each(|(_, cells)| table.push(cells));
     Ok(table)
 }
 
 fn row(area: &str, case: &str, times: &Times<'_>) -> Option<(f64, [String; 7])> {
     let ours = *times.get("decifuse")?;
-    let fastest = |is_kind: fn(&str) -> bool| times.iter().filter(|(who, _)| is_kind(who)).min_by(|a, b| a.1.total_cmp(b.1));
+    let fastest = |is_kind: fn(&str) -> bool| {
+        times.iter().filter(|(who, _)| is_kind(who)).min_by(|a, b| a.1.total_cmp(b.1))
+    };
     let peer = fastest(|who| !who.starts_with("decifuse") && !who.starts_with("limit:"));
-    let limit = fastest(|who| who.starts_with("limit:")).map(|(_, seconds)| format!("{:.0}%", 100.0 * seconds / ours));
+    let limit = fastest(|who| who.starts_with("limit:"))
+        .map(|(_, seconds)| format!("{:.0}%", 100.0 * seconds / ours));
     let ratio = peer.map(|(_, seconds)| seconds / ours);
     let cells = [
         Some(area.into()),

@@ -9,16 +9,28 @@ pub fn tests(comparison: &Comparison) -> Vec<String> {
     vec![
         format!("Friedman: χ² = {:.2}, p = {:.2e}", friedman.statistic, friedman.p),
         format!("Iman-Davenport: F = {:.2}, p = {:.2e}", f.statistic, f.p),
-        format!("Nemenyi: CD = {:.2} at α = {}", comparison.critical_difference(), comparison.alpha()),
+        format!(
+            "Nemenyi: CD = {:.2} at α = {}",
+            comparison.critical_difference(),
+            comparison.alpha()
+        ),
     ]
 }
 
 pub fn table(comparison: &Comparison, results: &Results) -> Result<Table> {
     let ranks = comparison.mean_ranks();
-    let rank = |method: &str| ranks.iter().find(|(name, _)| name == method).map_or(f64::NAN, |(_, rank)| *rank);
-    let is_member = |name: &String| results.methods.iter().any(|each| each.name == *name && each.role == Role::Member);
+    let rank = |method: &str| {
+        ranks.iter().find(|(name, _)| name == method).map_or(f64::NAN, |(_, rank)| *rank)
+    };
+    let is_member = |name: &String| {
+        results.methods.iter().any(|each| each.name == *name && each.role == Role::Member)
+    };
     let beaten = |method: &str| {
-        comparison.pairs().iter().filter(|pair| pair.significant && pair.ahead == method && is_member(&pair.behind)).count()
+        comparison
+            .pairs()
+            .iter()
+            .filter(|pair| pair.significant && pair.ahead == method && is_member(&pair.behind))
+            .count()
     };
     let (rival, rival_rank) = ranks.iter().find(|(name, _)| name != "mcv").unwrap_or(&ranks[0]);
     let difference = format!("{:.2}", comparison.critical_difference());

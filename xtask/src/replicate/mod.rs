@@ -55,7 +55,9 @@ const LARGE_SETS: [&str; 4] = ["phoneme", "ring", "spambase", "twonorm"];
 
 pub fn run(args: &Args) -> Result<()> {
     let start = Instant::now();
-    rayon::ThreadPoolBuilder::new().num_threads(args.threads.map_or(0, usize::from)).build_global()?;
+    rayon::ThreadPoolBuilder::new()
+        .num_threads(args.threads.map_or(0, usize::from))
+        .build_global()?;
     let name = match args.paper {
         Paper::Mcv => "replication",
         Paper::Rejection => "rejection",
@@ -78,12 +80,23 @@ pub fn run(args: &Args) -> Result<()> {
             rejection::findings(&results)
         }
     };
-    run.write_file(&format!("{name}.md"), markdown(&results.title, &findings, args.paper).as_bytes())?;
+    run.write_file(
+        &format!("{name}.md"),
+        markdown(&results.title, &findings, args.paper).as_bytes(),
+    )?;
     results.notes.iter().for_each(|note| eprintln!("note: {note}"));
     // A closed pipe loses nothing: the same text is in the folder.
     let _ = print(&findings);
-    let origin = if fits == 0 { "every fit from the cache".into() } else { format!("{fits} fits of the pool") };
-    eprintln!("{:.1} s, {origin}. The report is in {}", start.elapsed().as_secs_f64(), out.display());
+    let origin = if fits == 0 {
+        "every fit from the cache".into()
+    } else {
+        format!("{fits} fits of the pool")
+    };
+    eprintln!(
+        "{:.1} s, {origin}. The report is in {}",
+        start.elapsed().as_secs_f64(),
+        out.display()
+    );
     Ok(())
 }
 
@@ -93,25 +106,41 @@ fn experiment(name: &str, args: &Args) -> Result<Experiment> {
     if let Some(pool) = &args.pool {
         experiment.pools = vec![read_pool(pool)?];
     }
-    let is_meant = |wanted: &String, set: &str| wanted == set || (wanted == "small" && !LARGE_SETS.contains(&set));
+    let is_meant = |wanted: &String, set: &str| {
+        wanted == set || (wanted == "small" && !LARGE_SETS.contains(&set))
+    };
     let known: Vec<_> = experiment.datasets.iter().map(|set| set.name.as_str()).collect();
     for wanted in &args.sets {
         let found = known.iter().find(|set| is_meant(wanted, set));
-        found.with_context(|| format!("no set is named {wanted:?}; there are {}", known.join(", ")))?;
+        found.with_context(|| {
+            format!("no set is named {wanted:?}; there are {}", known.join(", "))
+        })?;
     }
-    experiment.datasets.retain(|set| args.sets.is_empty() || args.sets.iter().any(|wanted| is_meant(wanted, &set.name)));
+    experiment.datasets.retain(|set| {
+        args.sets.is_empty() || args.sets.iter().any(|wanted| is_meant(wanted, &set.name))
+    });
     Ok(experiment)
 }
 
 fn replication(run: &Run, results: &Results) -> Result<Vec<Finding>> {
     let report = Report::new(results)?;
     let table = |heading, table| Finding { heading, text: Vec::new(), table: Some(table) };
-    let mut findings = vec![table("Data sets", report.dataset_table()), table("Error, with mean ranks", report.score_table())];
+    let mut findings = vec![
+        table("Data sets", report.dataset_table()),
+        table("Error, with mean ranks", report.score_table()),
+    ];
     let too_few = || vec!["Ranks can be tested only over two or more data sets.".into()];
-    findings.push(Finding { heading: "Tests", text: report.comparison().map_or_else(too_few, claims::tests), table: None });
+    findings.push(Finding {
+        heading: "Tests",
+        text: report.comparison().map_or_else(too_few, claims::tests),
+        table: None,
+    });
     findings.push(table("The four readings of mcv", readings::table(run, results)?));
     if let Some(comparison) = report.comparison() {
-        findings.push(table("The paper's claims, by this run's numbers", claims::table(comparison, results)?));
+        findings.push(table(
+            "The paper's claims, by this run's numbers",
+            claims::table(comparison, results)?,
+        ));
     }
     Ok(findings)
 }

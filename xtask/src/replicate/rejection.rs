@@ -31,8 +31,10 @@ pub fn chart(results: &Results) -> LineChart {
     let mut panels: Vec<Panel> = Vec::new();
     for (heading, measure) in MEASURES {
         for Series { name, points } in series(results, measure) {
-            let (rule, members) = name.trim_end_matches(')').split_once("(select=").unwrap_or((&name, "all"));
-            let (title, line) = (format!("{heading}, T = {members}"), Series { name: rule.into(), points });
+            let (rule, members) =
+                name.trim_end_matches(')').split_once("(select=").unwrap_or((&name, "all"));
+            let (title, line) =
+                (format!("{heading}, T = {members}"), Series { name: rule.into(), points });
             match panels.iter_mut().find(|panel| panel.title == title) {
                 Some(panel) => panel.series.push(line),
                 None => panels.push(Panel { title, series: vec![line] }),
@@ -46,7 +48,8 @@ pub fn chart(results: &Results) -> LineChart {
 fn series(results: &Results, measure: Measure) -> Vec<Series> {
     let line = |(method, name): (usize, String)| {
         let point = |(rule, threshold)| {
-            let outcomes = results.datasets.iter().map(|dataset| &dataset.outcomes[method].rejections[rule]);
+            let outcomes =
+                results.datasets.iter().map(|dataset| &dataset.outcomes[method].rejections[rule]);
             let values: Vec<f64> = outcomes.filter_map(measure).collect();
             (threshold, values.iter().sum::<f64>() / values.len() as f64)
         };

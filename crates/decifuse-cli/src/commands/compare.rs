@@ -52,19 +52,32 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, seed: u64, console: &Console) -> Result<()> {
-    let options = ReadOptions { target: args.target.clone(), ignore: args.ignore.clone(), ..args.format.options() };
+    let options = ReadOptions {
+        target: args.target.clone(),
+        ignore: args.ignore.clone(),
+        ..args.format.options()
+    };
     let table = decifuse_data::Scores::read(&args.scores, &options)?;
     console.notes(&table.notes);
-    let direction = if args.lower_is_better { Direction::LowerIsBetter } else { Direction::HigherIsBetter };
-    let options = Options { alpha: args.alpha, control: args.control.clone(), post_hoc: args.post_hoc, rope: args.rope, seed };
-    let comparison = Scores::new(table.methods, table.datasets, table.values.into_iter().collect(), direction)
-        .and_then(|scores| Comparison::new(&scores, &options))
-        .with_context(|| args.scores.display().to_string())?;
+    let direction =
+        if args.lower_is_better { Direction::LowerIsBetter } else { Direction::HigherIsBetter };
+    let options = Options {
+        alpha: args.alpha,
+        control: args.control.clone(),
+        post_hoc: args.post_hoc,
+        rope: args.rope,
+        seed,
+    };
+    let comparison =
+        Scores::new(table.methods, table.datasets, table.values.into_iter().collect(), direction)
+            .and_then(|scores| Comparison::new(&scores, &options))
+            .with_context(|| args.scores.display().to_string())?;
 
     if let Some(path) = &args.diagram {
         check_not_input(path, [&args.scores])?;
         let mut file = OutputFile::create(path)?;
-        file.write_all(comparison.diagram().as_bytes()).with_context(|| path.display().to_string())?;
+        file.write_all(comparison.diagram().as_bytes())
+            .with_context(|| path.display().to_string())?;
         file.commit()?;
     }
     console.result(&comparison, || {

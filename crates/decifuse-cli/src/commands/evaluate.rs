@@ -3,7 +3,9 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use decifuse::{Confidence, ReadOptions, RejectOptions};
 use decifuse_experiment::report::Report;
-use decifuse_experiment::{Experiment, Metric, ProtocolKind, Run, Shard, Source, parse_combiners, read_pool};
+use decifuse_experiment::{
+    Experiment, Metric, ProtocolKind, Run, Shard, Source, parse_combiners, read_pool,
+};
 use serde_json::json;
 
 use crate::console::Console;
@@ -72,7 +74,8 @@ pub fn run(args: &Args, seed: Option<u64>, console: &Console) -> Result<()> {
     let fits = run.fill(args.shard.unwrap_or(Shard::WHOLE), &bar)?;
     if args.shard.is_some() {
         drop(bar);
-        return console.result(&json!({ "fits": fits }), || format!("{fits} fits were added to the cache"));
+        return console
+            .result(&json!({ "fits": fits }), || format!("{fits} fits were added to the cache"));
     }
     let results = run.finish(&bar)?;
     drop(bar);
@@ -82,7 +85,10 @@ pub fn run(args: &Args, seed: Option<u64>, console: &Console) -> Result<()> {
 
     let report = Report::new(&results)?;
     console.notes(&results.notes);
-    console.notes([format!("{fits} new fits of the pool; the report is {}", args.out.join("report.html").display())]);
+    console.notes([format!(
+        "{fits} new fits of the pool; the report is {}",
+        args.out.join("report.html").display()
+    )]);
     console.result(&json!({ "answer": report.answer(), "comparison": report.comparison(), "results": results }), || {
         let tables = [Some(report.score_table()), report.rejection_table()].into_iter().flatten();
         tables.map(|table| format!("{table}\n")).collect::<String>() + &report.answer().join("\n")
@@ -90,7 +96,8 @@ pub fn run(args: &Args, seed: Option<u64>, console: &Console) -> Result<()> {
 }
 
 fn experiment(args: &Args, seed: Option<u64>) -> Result<Experiment> {
-    let mut experiment = args.experiment.as_ref().map(Experiment::read).transpose()?.unwrap_or_default();
+    let mut experiment =
+        args.experiment.as_ref().map(Experiment::read).transpose()?.unwrap_or_default();
     let (options, reject) = (args.columns.options(), args.reject.options());
     let sources = sources(args, &options);
     ensure!(
@@ -111,7 +118,8 @@ fn experiment(args: &Args, seed: Option<u64>) -> Result<Experiment> {
     experiment.seed = seed.unwrap_or(experiment.seed);
 
     let protocol = &mut experiment.protocol;
-    protocol.kind = args.protocol.or(args.test_share.map(|_| ProtocolKind::HoldOut)).or(protocol.kind);
+    protocol.kind =
+        args.protocol.or(args.test_share.map(|_| ProtocolKind::HoldOut)).or(protocol.kind);
     protocol.folds = args.folds.unwrap_or(protocol.folds);
     protocol.repeats = args.repeats.unwrap_or(protocol.repeats);
     protocol.test_share = args.test_share.unwrap_or(protocol.test_share);
@@ -122,11 +130,13 @@ fn sources(args: &Args, options: &ReadOptions) -> Vec<Source> {
     if let Some(labels) = &args.saved.labels {
         return vec![Source::saved(args.saved.predictions.clone(), labels, options.clone())];
     }
-    let sources: Vec<_> = args.data.iter().map(|path| Source::table(path, options.clone())).collect();
-    let distinct = |source: &Source| match sources.iter().filter(|other| other.name == source.name).count() {
-        1 => source.clone(),
-        _ => Source { name: source.path.display().to_string(), ..source.clone() },
-    };
+    let sources: Vec<_> =
+        args.data.iter().map(|path| Source::table(path, options.clone())).collect();
+    let distinct =
+        |source: &Source| match sources.iter().filter(|other| other.name == source.name).count() {
+            1 => source.clone(),
+            _ => Source { name: source.path.display().to_string(), ..source.clone() },
+        };
     sources.iter().map(distinct).collect()
 }
 

@@ -53,8 +53,14 @@ pub struct Args {
 
 pub fn run(args: &Args, seed: u64, console: &Console) -> Result<()> {
     let Saved { predictions, labels } = &args.saved;
-    ensure!(args.output.as_os_str() != "-", "the summary goes to standard output, so give the model a file");
-    check_not_input(&args.output, predictions.iter().chain(&args.data).chain(labels).chain(&args.pool))?;
+    ensure!(
+        args.output.as_os_str() != "-",
+        "the summary goes to standard output, so give the model a file"
+    );
+    check_not_input(
+        &args.output,
+        predictions.iter().chain(&args.data).chain(labels).chain(&args.pool),
+    )?;
     // Opened first, so that a wrong folder is found before a long fit.
     let output = OutputFile::create(&args.output)?;
 
@@ -68,7 +74,11 @@ pub fn run(args: &Args, seed: u64, console: &Console) -> Result<()> {
         params = params.pool(read_pool(pool)?.1);
     }
     let (options, reject) = (args.columns.options(), args.reject.options());
-    let path = args.data.as_ref().or(labels.as_ref()).context("give a table, or --predictions and --labels")?;
+    let path = args
+        .data
+        .as_ref()
+        .or(labels.as_ref())
+        .context("give a table, or --predictions and --labels")?;
     let model = if predictions.is_empty() {
         let data = Dataset::read(path, &options)?;
         console.notes(&data.notes);

@@ -47,7 +47,8 @@ pub fn run(args: &Args, console: &Console) -> Result<()> {
     let mut saved = Predictions::open(&inputs, None, &args.format.options())?;
     let classes = saved.classes().clone();
     let fuser = method.fixed(saved.members().len(), classes.count())?;
-    let rule = RejectOptions { threshold: args.threshold.clone(), ..RejectOptions::default() }.rule(&classes)?;
+    let rule = RejectOptions { threshold: args.threshold.clone(), ..RejectOptions::default() }
+        .rule(&classes)?;
     // A threshold learns nothing from rows, so it is given none.
     let gate = rule.fit(&Scores::from_slice(&[], classes.count())?, &[])?;
 
@@ -55,7 +56,10 @@ pub fn run(args: &Args, console: &Console) -> Result<()> {
     let mut out = RowWriter::create(args.output.as_deref(), &args.files, layout, console)?;
     let mut probabilities = Vec::new();
     while let Some(block) = saved.next_block()? {
-        let batch = Batch::unchecked(block.outer_iter().filter_map(|member| member.to_slice()), classes.count())?;
+        let batch = Batch::unchecked(
+            block.outer_iter().filter_map(|member| member.to_slice()),
+            classes.count(),
+        )?;
         probabilities.resize(batch.rows() * classes.count(), 0.0);
         fuser.fuse(batch, &mut probabilities)?;
         out.write(&probabilities, None)?;

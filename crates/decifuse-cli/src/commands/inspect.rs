@@ -34,14 +34,23 @@ pub fn run(args: &Args, console: &Console) -> Result<()> {
     console.result(&description, || describe(&description))
 }
 
-fn describe(Description { format, has_header, rows, labelled_rows, columns, classes, .. }: &Description) -> String {
+fn describe(
+    Description { format, has_header, rows, labelled_rows, columns, classes, .. }: &Description,
+) -> String {
     let mut table = Table::new(["column", "role", "type", "missing", "values"]);
     for column in columns {
         let kind = column.kind.map(|kind| kind.to_string()).unwrap_or_default();
-        table.push([&column.name, &column.role.to_string(), &kind, &column.missing.to_string(), &column.values]);
+        table.push([
+            &column.name,
+            &column.role.to_string(),
+            &kind,
+            &column.missing.to_string(),
+            &column.values,
+        ]);
     }
     let header = if *has_header { "with a header" } else { "with no header" };
-    let mut text = format!("{format} {header}: {rows} rows, {labelled_rows} with a label\n\n{table}\n");
+    let mut text =
+        format!("{format} {header}: {rows} rows, {labelled_rows} with a label\n\n{table}\n");
     if !classes.is_empty() {
         let mut table = Table::new(["class", "rows"]);
         classes.iter().for_each(|(name, rows)| table.push([name, &rows.to_string()]));

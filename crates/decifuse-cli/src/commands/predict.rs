@@ -50,8 +50,15 @@ pub fn run(args: &Args, console: &Console) -> Result<()> {
     Ok(())
 }
 
-fn from_table(args: &Args, data: &PathBuf, model: &Ensemble, out: &mut RowWriter<'_>) -> Result<Vec<String>> {
-    let encoder = model.encoder().with_context(|| format!("{}; give them with --predictions", Error::NeedsPredictions))?;
+fn from_table(
+    args: &Args,
+    data: &PathBuf,
+    model: &Ensemble,
+    out: &mut RowWriter<'_>,
+) -> Result<Vec<String>> {
+    let encoder = model
+        .encoder()
+        .with_context(|| format!("{}; give them with --predictions", Error::NeedsPredictions))?;
     let mut batches = Batches::open(data, &args.format.options(), encoder)?;
     for table in &mut batches {
         match args.explain {
@@ -65,20 +72,24 @@ fn from_table(args: &Args, data: &PathBuf, model: &Ensemble, out: &mut RowWriter
 fn from_predictions(args: &Args, model: &Ensemble, out: &mut RowWriter<'_>) -> Result<Vec<String>> {
     ensure!(model.encoder().is_none(), Error::NeedsFeatures);
     let inputs: Vec<Input> = args.predictions.iter().map(Input::from).collect();
-    let mut saved = decifuse_data::Predictions::open(&inputs, Some(model.classes()), &args.format.options())?;
+    let mut saved =
+        decifuse_data::Predictions::open(&inputs, Some(model.classes()), &args.format.options())?;
     let (own, places) = (model.members(), model.match_members(saved.members())?);
     let renamed = own.iter().zip(saved.members()).filter(|(own, _)| !saved.members().contains(own));
     let renamed: Vec<_> = renamed.map(|(own, given)| format!("{given} as {own}")).collect();
 
     while let Some(block) = saved.next_block()? {
-        let members: Vec<&[f32]> = block.outer_iter().filter_map(|member| member.to_slice()).collect();
-        let profiles = Profiles::new(places.iter().map(|&place| members[place]), model.classes().count())?;
+        let members: Vec<&[f32]> =
+            block.outer_iter().filter_map(|member| member.to_slice()).collect();
+        let profiles =
+            Profiles::new(places.iter().map(|&place| members[place]), model.classes().count())?;
         match args.explain {
             true => write_explained(out, &model.explain_profiles(profiles)?)?,
             false => write(out, &model.predict_profiles(&profiles)?, None)?,
         }
     }
-    let pairing = (!renamed.is_empty()).then(|| format!("members were taken in order: {}", renamed.join(", ")));
+    let pairing = (!renamed.is_empty())
+        .then(|| format!("members were taken in order: {}", renamed.join(", ")));
     Ok(saved.notes().into_iter().chain(pairing).collect())
 }
 
@@ -86,6 +97,13 @@ fn write_explained(out: &mut RowWriter<'_>, explanation: &Explanation<'_>) -> Re
     write(out, &explanation.predictions, Some(explanation))
 }
 
-fn write(out: &mut RowWriter<'_>, predictions: &Predictions, explanation: Option<&Explanation<'_>>) -> Result<()> {
-    out.write(predictions.probabilities.as_slice().context("probabilities come row by row")?, explanation)
+fn write(
+    out: &mut RowWriter<'_>,
+    predictions: &Predictions,
+    explanation: Option<&Explanation<'_>>,
+) -> Result<()> {
+    out.write(
+        predictions.probabilities.as_slice().context("probabilities come row by row")?,
+        explanation,
+    )
 }
