@@ -4,7 +4,6 @@ use anyhow::Result;
 use decifuse::reject::{Gate, Outcome};
 use decifuse::{Ensemble, Rule};
 use decifuse_experiment::report::Table;
-use serde_json::json;
 
 use crate::console::{Console, percent};
 
@@ -12,28 +11,10 @@ use crate::console::{Console, percent};
 const MOST_NAMES: usize = 12;
 
 pub fn print(model: &Ensemble, console: &Console) -> Result<()> {
-    let summary = model.summary();
-    let point = |outcome: Outcome| json!({ "coverage": outcome.coverage(), "selective_error": outcome.selective_error() });
-    let json = json!({
-        "target": summary.target,
-        "classes": model.classes(),
-        "columns": model.encoder().map(|encoder| encoder.columns()),
-        "training_rows": summary.training_rows,
-        "calibration_rows": summary.calibration_rows,
-        "members": summary.members,
-        "combiner": model.fuser().name(),
-        "confidence": model.confidence(),
-        "rule": summary.rule,
-        "gate": model.gate(),
-        "error": summary.error,
-        "coverage": summary.outcome.coverage(),
-        "selective_error": summary.outcome.selective_error(),
-        "trade_off": summary.trade_off.iter().map(|each| point(each.outcome)).collect::<Vec<_>>(),
-        "notes": summary.notes,
-    });
-    console.notes(&summary.notes);
-    console
-        .result(&json, || [settings(model), members(model).to_string(), held_out(model)].join("\n"))
+    console.notes(&model.summary().notes);
+    console.result(&model.overview(), || {
+        [settings(model), members(model).to_string(), held_out(model)].join("\n")
+    })
 }
 
 fn settings(model: &Ensemble) -> String {

@@ -32,6 +32,8 @@ pub enum Error {
     Count { what: &'static str, expected: usize, found: usize },
     #[error("rows cannot be held out from {count} {what}; give at least two")]
     TooFew { what: &'static str, count: usize },
+    #[error("the fit was stopped")]
+    Stopped,
     #[error("every label is {0:?}, so there is only one class and nothing to decide")]
     OneClass(String),
     #[error(

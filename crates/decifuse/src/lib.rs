@@ -27,6 +27,7 @@ mod estimator;
 mod file;
 mod fit;
 mod labelled;
+mod overview;
 mod params;
 mod progress;
 mod reject_options;

@@ -128,12 +128,12 @@ impl Task<'_> {
         let table = match &self.set.body {
             Body::Table(table) => table,
             Body::Saved { profiles, .. } => {
+                let evidence =
+                    |rows: Rows| Evidence::new(rows.clone(), profiles.select_rows(rows.indices())?);
                 return Ok(SplitEvidence {
-                    training: Evidence::gather(training, profiles)?,
-                    test: Evidence::gather(test, profiles)?,
-                    calibration: calibration
-                        .map(|rows| Evidence::gather(rows, profiles))
-                        .transpose()?,
+                    training: evidence(training)?,
+                    test: evidence(test)?,
+                    calibration: calibration.map(evidence).transpose()?,
                     notes: Vec::new(),
                     seconds: [0.0; 2],
                 });

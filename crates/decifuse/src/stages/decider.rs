@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::{Evidence, pick};
-use crate::{Confidence, EnsembleParams, Result, Rule};
+use crate::{Confidence, EnsembleParams, Error, Result, Rule};
 
 /// Selection, combiner and confidence: from profiles to calibrated probabilities.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -29,6 +29,9 @@ pub struct Rehearsal {
 impl EnsembleParams {
     /// Fits selection and combiner alone.
     pub fn combine(&self, evidence: &Evidence<'_>) -> Result<Fuser> {
+        if self.progress.advance(0).is_break() {
+            return Err(Error::Stopped);
+        }
         let seed = self.seed.derive("combiner");
         let Some((count, selection)) = self.selection else {
             return evidence.learn(None, seed, |reference| self.combiner.fit(reference));

@@ -20,9 +20,11 @@ impl<'a> Evidence<'a> {
         Ok(Self { rows, profiles, features: None })
     }
 
-    /// Takes the profiles of `rows` from those of the whole data set.
-    pub fn gather(rows: Rows, all: &Profiles<'_>) -> Result<Self> {
-        let profiles = all.select_rows(rows.indices())?;
+    /// Takes the profiles of `rows` from those of the whole data set, borrowing if they are all.
+    pub fn gather(rows: Rows, all: &'a Profiles<'_>) -> Result<Self> {
+        let is_all = rows.indices().iter().copied().eq(0..all.rows());
+        let profiles =
+            if is_all { all.slice_rows(0..all.rows()) } else { all.select_rows(rows.indices()) }?;
         Self::new(rows, profiles)
     }
 
