@@ -1,0 +1,58 @@
+//! Rust errors as Python exceptions, with the same message.
+
+use std::io;
+
+use decifuse::FileError;
+use decifuse::data::ErrorKind;
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+
+pub type Result<T> = std::result::Result<T, Error>;
+
+/// An exception that any of the workspace's errors converts into, with `?`.
+pub struct Error(PyErr);
+
+impl<E: std::error::Error + 'static> From<E> for Error {
+    fn from(error: E) -> Self {
+        let error: Box<dyn std::error::Error> = Box::new(error);
+        Self(match error.downcast::<PyErr>() {
+            Ok(raised) => *raised,
+            Err(error) => match io_cause(&*error) {
+                Some(cause) => io::Error::new(cause.kind(), error.to_string()).into(),
+                None => PyValueError::new_err(error.to_string()),
+            },
+        })
+    }
+}
+
+impl From<Error> for PyErr {
+    fn from(error: Error) -> Self {
+        error.0
+    }
+}
+
+pub fn invalid(message: impl Into<String>) -> Error {
+    Error(PyValueError::new_err(message.into()))
+}
+
+/// The failure of the file system behind an error, which Python programs expect as an `OSError`.
+fn io_cause<'a>(error: &'a (dyn std::error::Error + 'static)) -> Option<&'a io::Error> {
+    use decifuse_experiment::Error as Experiment;
+    match (
+        error.downcast_ref(),
+        error.downcast_ref(),
+        error.downcast_ref().map(decifuse::data::Error::kind),
+    ) {
+        (Some(Experiment::Io { cause, .. }), ..) | (.., Some(ErrorKind::Io(cause))) => Some(cause),
+        (Some(Experiment::In { cause, .. }), ..) => io_cause(&**cause),
+        (Some(Experiment::Ensemble(cause)), ..) => io_cause(cause),
+        (_, Some(decifuse::Error::Data(cause)), _) => io_cause(cause),
+        (_, Some(decifuse::Error::Load { cause, .. } | decifuse::Error::File(cause)), _) => {
+            match cause {
+                FileError::Io(cause) => Some(cause),
+                _ => None,
+            }
+        }
+        _ => None,
+    }
+}

@@ -1,0 +1,218 @@
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use decifuse::data::Encoder;
+use decifuse::fusion::{Batch, Fit};
+use decifuse::ndarray::Array2;
+use decifuse::stages::{Evidence, Rows};
+use decifuse::{Ensemble, Predictions, Profiles};
+use numpy::{IntoPyArray, PyArray1, PyArray2, PyUntypedArrayMethods};
+use pyo3::prelude::*;
+use pyo3::types::{PyBytes, PyType};
+
+use crate::error::{Result, invalid};
+use crate::profiles::{Array, members};
+use crate::settings::{Labels, Settings};
+use crate::table::Features;
+use crate::work;
+
+/// Predicting more rows than this may take long enough to be worth interrupting.
+const MANY_ROWS: usize = 2000;
+
+#[pyclass(frozen, module = "decifuse._native")]
+pub struct Model {
+    ensemble: Arc<Ensemble>,
+    /// For a dynamic selector over Python's members: what makes the features that it searches.
+    encoder: Option<Encoder>,
+}
+
+/// Probabilities, decided classes, rejections, and prediction sets if the rule makes them.
+type Decisions<'py> = (
+    Bound<'py, PyArray2<f32>>,
+    Bound<'py, PyArray1<usize>>,
+    Bound<'py, PyArray1<bool>>,
+    Option<Bound<'py, PyArray2<bool>>>,
+);
+
+#[pymethods]
+impl Model {
+    #[new]
+    fn unpickle(bytes: &[u8], encoder: &str) -> Result<Self> {
+        Ok(Self {
+            ensemble: Ensemble::from_bytes(bytes)?.into(),
+            encoder: serde_json::from_str(encoder)?,
+        })
+    }
+
+    fn __reduce__<'py>(
+        &self,
+        py: Python<'py>,
+    ) -> Result<(Bound<'py, PyType>, (Bound<'py, PyBytes>, String))> {
+        let state =
+            (PyBytes::new(py, &self.ensemble.to_bytes()?), serde_json::to_string(&self.encoder)?);
+        Ok((py.get_type::<Self>(), state))
+    }
+
+    #[staticmethod]
+    fn load(path: PathBuf) -> Result<Self> {
+        Ok(Self { ensemble: Ensemble::load(path)?.into(), encoder: None })
+    }
+
+    fn save(&self, path: PathBuf) -> Result<()> {
+        if self.encoder.is_some() {
+            return Err(invalid(
+                "a model file cannot hold the features of saved predictions; use pickle",
+            ));
+        }
+        Ok(self.ensemble.save(path)?)
+    }
+
+    #[staticmethod]
+    fn fit_table(
+        py: Python<'_>,
+        settings: &str,
+        labels: Labels<'_>,
+        features: Features<'_>,
+    ) -> Result<Self> {
+        let ((classes, rows), table) = (labels.read()?, features.table()?);
+        same_rows(&rows, table.rows())?;
+        let params = Settings::parse(settings)?.params(&classes)?;
+        let ensemble = work::long(py, move |stop| {
+            Ok(params.progress(stop).fit_rows(&table, &classes, &rows)?)
+        })?;
+        Ok(Self { ensemble: ensemble.into(), encoder: None })
+    }
+
+    /// With `calibration_rows`, the caller has set that many rows aside already, and put them last.
+    #[staticmethod]
+    fn fit_profiles(
+        py: Python<'_>,
+        settings: &str,
+        labels: Labels<'_>,
+        names: Vec<String>,
+        arrays: Vec<Array<'_>>,
+        features: Option<Features<'_>>,
+        calibration_rows: Option<usize>,
+    ) -> Result<Self> {
+        let (settings, (classes, rows), (values, width)) =
+            (Settings::parse(settings)?, labels.read()?, members(&arrays)?);
+        let params = settings.params(&classes)?;
+        let table = features
+            .filter(|_| settings.combiner.needs_features())
+            .map(|each| each.table())
+            .transpose()?;
+        table.iter().try_for_each(|table| same_rows(&rows, table.rows()))?;
+
+        work::long_borrowing(py, |stop| {
+            let profiles = Profiles::new(values, width)?;
+            same_rows(&rows, profiles.rows())?;
+            let (training, calibration) = match calibration_rows {
+                None => params.set_aside(&rows)?,
+                Some(count) => {
+                    let (training, calibration) =
+                        rows.indices().split_at(rows.count().saturating_sub(count));
+                    (rows.select(training), (count > 0).then(|| rows.select(calibration)))
+                }
+            };
+            let encoder =
+                table.as_ref().map(|table| Encoder::fit(table, training.indices())).transpose()?;
+            let evidence = |rows: Rows| -> Result<_> {
+                let evidence = Evidence::gather(rows, &profiles)?;
+                let Some((encoder, table)) = encoder.as_ref().zip(table.as_ref()) else {
+                    return Ok(evidence);
+                };
+                let features = encoder.encode(table, evidence.rows().indices())?;
+                Ok(evidence.with_features(features)?)
+            };
+            let (training, calibration) =
+                (evidence(training)?, calibration.map(evidence).transpose()?);
+            let ensemble = params.progress(stop).fit_evidence(
+                &names,
+                &classes,
+                &training,
+                calibration.as_ref(),
+            )?;
+            Ok(Self { ensemble: ensemble.into(), encoder })
+        })
+    }
+
+    fn predict_table<'py>(
+        &self,
+        py: Python<'py>,
+        features: Features<'py>,
+    ) -> Result<(Decisions<'py>, Vec<String>)> {
+        if let Features::Array(array) = &features
+            && array.shape()[0] <= MANY_ROWS
+        {
+            let rows = array.as_array();
+            let predictions =
+                work::brief(py, rows.nrows(), || Ok(self.ensemble.predict_array(rows)?))?;
+            return Ok((self.decisions(py, predictions), Vec::new()));
+        }
+        let (table, ensemble) = (features.table()?, self.ensemble.clone());
+        let notes = ensemble
+            .encoder()
+            .map(|encoder| encoder.unseen(&table))
+            .transpose()?
+            .unwrap_or_default();
+        let predictions = work::long(py, move |_| Ok(ensemble.predict_table(&table)?))?;
+        Ok((self.decisions(py, predictions), notes))
+    }
+
+    fn predict_profiles<'py>(
+        &self,
+        py: Python<'py>,
+        arrays: Vec<Array<'py>>,
+        features: Option<Features<'py>>,
+    ) -> Result<Decisions<'py>> {
+        let features = match (&self.encoder, features) {
+            (Some(encoder), Some(features)) => Some(encoder.encode_all(&features.table()?)?),
+            _ => None,
+        };
+        let (values, classes) = members(&arrays)?;
+        let batch =
+            Batch::unchecked(values, classes)?.with_features(features.as_ref().map(Array2::view));
+        let predictions =
+            work::brief(py, batch.rows(), || Ok(self.ensemble.predict_profiles(batch)?))?;
+        Ok(self.decisions(py, predictions))
+    }
+
+    /// For each of the model's members, its place among these names.
+    fn match_members(&self, names: Vec<String>) -> Result<Vec<usize>> {
+        Ok(self.ensemble.match_members(&names)?)
+    }
+
+    /// What `decifuse inspect --json` prints.
+    fn summary(&self) -> Result<String> {
+        Ok(serde_json::to_string(&self.ensemble.overview())?)
+    }
+
+    #[getter]
+    fn needs_features(&self) -> bool {
+        self.encoder.is_some()
+    }
+}
+
+impl Model {
+    fn decisions<'py>(&self, py: Python<'py>, predictions: Predictions) -> Decisions<'py> {
+        let (Predictions { probabilities, decisions, .. }, gate) =
+            (predictions, self.ensemble.gate());
+        let sets = gate.has_sets().then(|| {
+            let mut sets = Array2::default(probabilities.dim());
+            for (row, mut set) in probabilities.outer_iter().zip(sets.outer_iter_mut()) {
+                gate.set(row.as_slice().unwrap_or_default()).for_each(|class| set[class] = true);
+            }
+            sets.into_pyarray(py)
+        });
+        let classes = PyArray1::from_iter(py, decisions.iter().map(|decision| decision.class));
+        let rejected = PyArray1::from_iter(py, decisions.iter().map(|decision| !decision.accepted));
+        (probabilities.into_pyarray(py), classes, rejected, sets)
+    }
+}
+
+fn same_rows(labelled: &Rows, rows: usize) -> Result<()> {
+    match labelled.count() {
+        labels if labels == rows => Ok(()),
+        found => Err(decifuse::Error::Count { what: "labels", expected: rows, found }.into()),
+    }
+}

@@ -1,0 +1,115 @@
+"""Python's objects in the forms that the native module takes. It checks the values."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+if TYPE_CHECKING:
+    from decifuse._native import _Arrays, _Features, _Labels
+
+_FLOATS = (np.dtype(np.float32), np.dtype(np.float64))
+
+
+def is_frame(value: object) -> bool:
+    return hasattr(value, "columns") and hasattr(value, "to_numpy")
+
+
+def to_json(settings: object) -> str:
+    def plain(value: Any) -> object:
+        return value.tolist() if hasattr(value, "tolist") else os.fspath(value)
+
+    return json.dumps(settings, default=plain, allow_nan=False)
+
+
+def floats(values: Any) -> NDArray[np.floating]:
+    """Return a C-ordered array of f32 or f64, which is `values` itself where it already is one."""
+    array = np.asarray(values)
+    if array.dtype in _FLOATS and array.flags.c_contiguous and array.flags.aligned:
+        return array
+    if array.dtype.kind not in "fiubO":
+        raise TypeError(f"probabilities must be numbers, not {array.dtype}")
+    return np.require(array, np.float32 if array.dtype == np.float32 else np.float64, "CA")
+
+
+def profiles(members: Any, classes: Sequence[object] | None = None) -> tuple[_Arrays, bool]:
+    """Return the members' arrays, and whether they were given as a single sample."""
+    if isinstance(members, Mapping):
+        members = list(members.values())
+    if isinstance(members, list | tuple) and members and np.ndim(members[0]) > 1:
+        frames = [member for member in members if is_frame(member)]
+        _check_same_rows(frames)
+        order = [str(name) for name in (frames[0].columns if frames and classes is None else classes or ())]
+        return [floats(_in_order(member, order) if is_frame(member) else member) for member in members], False
+    if isinstance(members, str | bytes) or not hasattr(members, "__len__"):
+        raise TypeError(f"profiles must be an array or a list of arrays, not {type(members).__name__}")
+    array = floats(members)
+    return ([array[:, None]], True) if array.ndim == 2 else ([array], False)
+
+
+def _check_same_rows(frames: list[Any]) -> None:
+    indexes = [frame.index for frame in frames if hasattr(frame, "index")]
+    if any(len(index) == len(indexes[0]) and not index.equals(indexes[0]) for index in indexes):
+        raise ValueError("the data frames have different indexes; align them, or pass arrays to match by position")
+
+
+def _in_order(frame: Any, order: list[str]) -> NDArray[Any]:
+    """Match columns to classes by name, unless their names say nothing of the classes."""
+    names, values = [str(name) for name in frame.columns], frame.to_numpy()
+    if sorted(names) != sorted(order):
+        names = [name.removeprefix("p_") for name in names]
+    if sorted(names) == sorted(order):
+        return values if names == order else values[:, [names.index(name) for name in order]]
+    if set(names) & set(order) and names != [str(place) for place in range(len(names))]:
+        raise ValueError(f"a data frame has the columns {names}, but the classes are {order}")
+    return values
+
+
+def features(table: Any) -> _Features:
+    if not is_frame(table):
+        return np.asarray(table, np.float64)
+    return [(str(name), _column(table[name])) for name in table.columns]
+
+
+def _column(column: Any) -> NDArray[np.float64] | list[str | None]:
+    values = column.to_numpy()
+    if values.dtype.kind == "M":
+        return (values - np.datetime64(0, "s")) / np.timedelta64(1, "D")
+    if values.dtype.kind in "fiub" and str(column.dtype) != "category":
+        return values.astype(np.float64, copy=False)
+    missing = column.isna() if hasattr(column, "isna") else column.is_null()
+    return [None if absent else str(value) for value, absent in zip(column, missing, strict=True)]
+
+
+def labels(y: ArrayLike, groups: ArrayLike | None, classes: ArrayLike | None = None) -> tuple[NDArray[Any], _Labels]:
+    """Return the classes, by default those in `y` in scikit-learn's order, and the native labels."""
+    y = np.asarray(y)
+    if y.ndim != 1:
+        raise ValueError(f"y must have one label for each row, not the shape {y.shape}")
+    if y.dtype.kind == "f" and not (np.isfinite(y) & (y == np.round(y))).all():
+        raise ValueError("y is continuous or has missing values, so it is no class label")
+    seen, indices = np.unique(y, return_inverse=True)
+    known = seen if classes is None else np.asarray(classes)
+    places = {label: place for place, label in enumerate(known.tolist())}
+    if unknown := [label for label in seen.tolist() if label not in places]:
+        raise ValueError(f"y has the labels {unknown}, which are not among the classes {known.tolist()}")
+    indices = np.array([places[label] for label in seen.tolist()], np.uintp)[indices]
+    numbered = None if groups is None else np.unique(groups, return_inverse=True)[1].astype(np.uintp)
+    return known, ([str(label) for label in known], indices, numbered)
+
+
+def typed(names: list[str]) -> NDArray[Any]:
+    """Return a model file's class names as the values that a data frame would hold."""
+    for parse in (int, float, {"True": True, "False": False}.__getitem__):
+        try:
+            values = [parse(name) for name in names]
+        except (KeyError, ValueError):
+            continue
+        if [str(value) for value in values] == names:
+            return np.array(values)
+    return np.array(names)

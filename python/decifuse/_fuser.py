@@ -1,0 +1,121 @@
+"""Fusing the probabilities of models that are already trained."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from dataclasses import KW_ONLY, dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from decifuse import _convert, _native
+from decifuse._fitted import Decisions, Fitted, settings, warn
+
+if TYPE_CHECKING:
+    from decifuse._native import _Decisions
+
+
+def fuse(profiles: Any, combiner: str = "sum", *, weights: ArrayLike | None = None) -> NDArray[np.float32]:
+    """Fuse probabilities by a rule that needs no training, and return (rows, classes).
+
+    `profiles` is a list of (rows, classes) arrays or data frames, one for each member, or one array
+    of (members, rows, classes). One sample, as (members, classes), gives (classes,). Data frames are
+    matched by column name, and the result is in the order of the first.
+
+    `combiner` is sum, product, min, max, median, vote or borda; or, with `weights`, weighted-sum or
+    weighted-vote.
+    """
+    arrays, is_single = _convert.profiles(profiles)
+    if weights is not None:
+        name = {"sum": "weighted-sum", "vote": "weighted-vote"}.get(combiner, combiner)
+        combiner = _convert.to_json({"name": name, "weights": weights})
+    fused = _native.fuse(arrays, combiner)
+    return fused[0] if is_single else fused
+
+
+@dataclass(eq=False)
+class Fuser(Fitted):
+    """A trained combiner with calibrated confidence and a reject rule, over your own models.
+
+    The parameters are those of `decifuse fit`. `combiner` is a name, or a dict with `name` and
+    parameters. Give at most one of `threshold`, `coverage`, `reject_cost`, `max_error` and `set_level`.
+
+    A fit sets `classes_`, `weights_` (each member's, by name) and `summary_` (the held-out error,
+    coverage and notes, as `decifuse inspect --json` prints them).
+    """
+
+    combiner: str | Mapping[str, Any] = "auto"
+    _: KW_ONLY
+    select: int | None = None
+    selection: str = "accuracy"
+    confidence: str = "temperature"
+    threshold: float | Mapping[Any, float] | None = None
+    coverage: float | None = None
+    reject_cost: float | None = None
+    max_error: float | None = None
+    delta: float | None = None
+    set_level: float | None = None
+    per_class: bool = False
+    calibration_share: float = 0.25
+    random_state: int | None = 0
+
+    def fit(
+        self,
+        profiles: Any,
+        y: ArrayLike,
+        *,
+        X: Any = None,
+        groups: ArrayLike | None = None,
+        classes: ArrayLike | None = None,
+    ) -> Fuser:
+        """Learn from the members' probabilities for rows that none of them was trained on.
+
+        `profiles` is as for `fuse`, or a dict of members by name. Their columns follow `classes`,
+        which is by default the sorted labels of `y`, as in scikit-learn. Dynamic selectors other than
+        knop need the rows' features `X`, here and in prediction. No inner fold parts one of `groups`.
+        """
+        known, labels = _convert.labels(y, groups, classes)
+        arrays, _ = _convert.profiles(profiles, labels[0])
+        names = [str(name) for name in (profiles if isinstance(profiles, Mapping) else range(len(profiles)))]
+        features = None if X is None else _convert.features(X)
+        self._adopt(_native.Model.fit_profiles(settings(self), labels, names, arrays, features, None), known)
+        warn(self.summary_["notes"])
+        return self
+
+    def predict(self, profiles: Any, *, X: Any = None) -> NDArray[Any]:
+        """Return each row's class. With a reject rule, it is a masked array that hides rejected rows."""
+        return self._answers(self._run(profiles, X))
+
+    def predict_proba(self, profiles: Any, *, X: Any = None) -> NDArray[np.float32]:
+        """Return calibrated probabilities as (rows, classes)."""
+        return self._run(profiles, X)[0]
+
+    def decide(self, profiles: Any, *, X: Any = None) -> Decisions:
+        """Return predictions, confidences, rejections, probabilities and sets together."""
+        return self._decisions(self._run(profiles, X))
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a model file for `decifuse predict --predictions`."""
+        self._fitted_model().save(path)
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> Fuser:
+        """Read a model file from `save` or `decifuse fit --predictions`. `summary_` has its settings."""
+        fuser = cls()
+        fuser._adopt(_native.Model.load(path))
+        return fuser
+
+    def _fitted_model(self) -> _native.Model:
+        if not hasattr(self, "_model"):
+            raise ValueError("this Fuser is not fitted yet; call fit first")
+        return self._model
+
+    def _run(self, profiles: Any, X: Any) -> _Decisions:
+        model = self._fitted_model()
+        if isinstance(profiles, Mapping):
+            members = list(profiles.values())
+            profiles = [members[place] for place in model.match_members([str(name) for name in profiles])]
+        arrays, _ = _convert.profiles(profiles, self.summary_["classes"])
+        return model.predict_profiles(arrays, None if X is None else _convert.features(X))
