@@ -1,0 +1,81 @@
+//! The binary, run as a user would run it.
+
+mod evaluate;
+mod fit_predict;
+mod fuse;
+#[cfg(unix)]
+mod manual;
+#[cfg(unix)]
+mod safety;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output};
+
+use tempfile::TempDir;
+
+const BINARY: &str = env!("CARGO_BIN_EXE_decifuse");
+
+fn checkout(relative: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").join(relative)
+}
+
+/// A scratch folder that commands run in. It starts with `iris.csv` and the pool file `quick.toml`.
+struct Folder(TempDir);
+
+impl Folder {
+    fn new() -> Self {
+        let folder = Self(tempfile::tempdir().unwrap());
+        fs::copy(checkout("datasets/extended/iris.csv"), folder.path("iris.csv")).unwrap();
+        folder.write(
+            "quick.toml",
+            "[[member]]\nkind = 'knn'\nk = [3, 9]\n[[member]]\nkind = 'logistic'\n",
+        );
+        folder
+    }
+
+    fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    fn write(&self, name: &str, text: &str) {
+        fs::write(self.path(name), text).unwrap();
+    }
+
+    fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    fn command(&self, line: &str) -> Command {
+        let mut command = Command::new(BINARY);
+        command.args(line.split(' ')).current_dir(&self.0);
+        command
+    }
+
+    /// Standard output and standard error of a command that must succeed.
+    fn run(&self, line: &str) -> (String, String) {
+        let Output { status, stdout, stderr } = self.command(line).output().unwrap();
+        let notes = String::from_utf8(stderr).unwrap();
+        assert!(status.success(), "{line}: {notes}");
+        (String::from_utf8(stdout).unwrap(), notes)
+    }
+
+    fn json(&self, line: &str) -> serde_json::Value {
+        serde_json::from_str(&self.run(&format!("{line} --json")).0).unwrap()
+    }
+
+    /// Checks that a command fails, without a panic, with a message that holds each of these.
+    fn refuses(&self, line: &str, words: &[&str]) {
+        let Output { status, stderr, .. } = self.command(line).output().unwrap();
+        let message = String::from_utf8(stderr).unwrap();
+        assert!(matches!(status.code(), Some(1 | 2)), "{line}: {status}: {message}");
+        assert!(words.iter().all(|word| message.contains(word)), "{line}: {message}");
+    }
+}
+
+/// One column of CSV output that has no quoted cells.
+fn column<'a>(csv: &'a str, name: &str) -> Vec<&'a str> {
+    let mut rows = csv.lines().map(|line| line.split(',').collect::<Vec<_>>());
+    let place = rows.next().unwrap().iter().position(|&each| each == name).expect(name);
+    rows.map(|row| row[place]).collect()
+}

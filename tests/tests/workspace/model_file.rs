@@ -1,0 +1,83 @@
+use decifuse::{Confidence, Ensemble, Error, FileError, Method, Rule};
+use rand::RngExt;
+use xxhash_rust::xxh3::xxh3_64;
+
+use crate::{dataset, quick_pool};
+
+const HEADER: usize = 28;
+
+fn small_model() -> Vec<u8> {
+    let params = Ensemble::params().pool(quick_pool()).confidence(Confidence::Kde);
+    params.fit_table(&dataset("extended/iris")).unwrap().to_bytes().unwrap()
+}
+
+#[test]
+fn a_reloaded_model_gives_the_same_bits() {
+    let (data, folder) = (dataset("extended/crx"), tempfile::tempdir().unwrap());
+    let every_learner =
+        Ensemble::params().combiner(Method::Sum).rule(Rule::Sets { level: 0.9, per_class: true });
+    let every_combiner =
+        Method::all().map(|method| Ensemble::params().pool(quick_pool()).combiner(method));
+    for params in every_combiner.chain([every_learner]) {
+        let (model, path) = (params.fit_table(&data).unwrap(), folder.path().join("model"));
+        model.save(&path).unwrap();
+        let reloaded = Ensemble::load(&path).unwrap();
+        assert_eq!(
+            reloaded.predict_table(&data.features).unwrap(),
+            model.predict_table(&data.features).unwrap()
+        );
+        assert_eq!(reloaded.to_bytes().unwrap(), model.to_bytes().unwrap());
+    }
+}
+
+#[test]
+fn any_number_of_threads_gives_the_same_model() {
+    let data = dataset("extended/vehicle");
+    let [one, five] = [1, 5].map(|threads| {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+        pool.install(|| Ensemble::params().fit_table(&data).unwrap().to_bytes().unwrap())
+    });
+    assert!(one == five);
+}
+
+#[test]
+fn every_truncation_and_alteration_is_refused() {
+    let bytes = small_model();
+    for at in (0..bytes.len()).filter(|at| *at < 100 || at % 97 == 0) {
+        let cut = Ensemble::from_bytes(&bytes[..at]);
+        assert!(
+            matches!(cut, Err(Error::File(FileError::Truncated | FileError::NotAModel))),
+            "{at}"
+        );
+        let mut altered = bytes.clone();
+        altered[at] ^= 0x10;
+        assert!(matches!(Ensemble::from_bytes(&altered), Err(Error::File(_))), "{at}");
+    }
+    assert!(Ensemble::from_bytes(&[&bytes[..], &[0]].concat()).is_err());
+}
+
+#[test]
+fn a_newer_version_is_named() {
+    let mut bytes = small_model();
+    bytes[8] = 99;
+    assert!(matches!(Ensemble::from_bytes(&bytes), Err(Error::File(FileError::Newer(99)))));
+}
+
+#[test]
+fn an_altered_body_with_a_matching_checksum_never_panics() {
+    let (bytes, data, mut rng) =
+        (small_model(), dataset("extended/iris"), decifuse::Seed::new(0).rng());
+    let mut refused = 0;
+    for _ in 0..2000 {
+        let mut altered = bytes.clone();
+        altered[rng.random_range(HEADER..bytes.len())] = [0, 1, 0x7f, 0xff][rng.random_range(0..4)];
+        let checksum = xxh3_64(&altered[HEADER..]);
+        altered[HEADER - 8..HEADER].copy_from_slice(&checksum.to_le_bytes());
+        refused += usize::from(
+            Ensemble::from_bytes(&altered)
+                .and_then(|model| model.explain_table(&data.features))
+                .is_err(),
+        );
+    }
+    assert!(refused > 0);
+}
