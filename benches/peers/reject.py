@@ -37,7 +37,9 @@ def numpy_temperature(scores: np.ndarray) -> np.ndarray:
 def parzen(scores: np.ndarray, labels: np.ndarray) -> list[np.ndarray]:
     z = np.log((scores + 0.01) / (1.01 - scores))
     return [
-        KernelDensity(bandwidth="silverman", rtol=1e-3).fit(z[side, c, None]).score_samples(z[:QUERIES_FOR_KDE, c, None])
+        KernelDensity(bandwidth="silverman", rtol=1e-3)
+        .fit(z[side, c, None])
+        .score_samples(z[:QUERIES_FOR_KDE, c, None])
         for c in range(scores.shape[1])
         for side in (labels == c, labels != c)
     ]
