@@ -12,6 +12,7 @@ from sklearn import ensemble
 from sklearn.datasets import make_classification
 from sklearn.discriminant_analysis import QuadraticDiscriminantAnalysis
 from sklearn.linear_model import LogisticRegression
+from sklearn.naive_bayes import GaussianNB
 from sklearn.preprocessing import scale
 from sklearn.tree import DecisionTreeClassifier
 from timing import folder, time
@@ -54,7 +55,9 @@ def data_sets() -> Iterator[tuple[str, Array, Array, int]]:
 def learners(trees: int, columns: int) -> dict[str, list[Any]]:
     """Return the models that do the work of each of our learners."""
     tree = partial(DecisionTreeClassifier, min_samples_leaf=5)
-    rounds = 2 if columns > 1000 else trees
+    is_wide = columns > 1000
+    rounds = 2 if is_wide else trees
+    quadratic = QuadraticDiscriminantAnalysis(solver="eigen", shrinkage=0.01)
     boosting = ensemble.HistGradientBoostingClassifier(max_iter=rounds, early_stopping=False)
     return {
         "four trees": [tree(criterion=c, max_depth=d) for c in ("gini", "entropy") for d in (4, 8)],
@@ -62,7 +65,7 @@ def learners(trees: int, columns: int) -> dict[str, list[Any]]:
         "extra-trees": [ensemble.ExtraTreesClassifier(trees)],
         "boosting": [boosting],
         "bagging": [ensemble.BaggingClassifier(tree(max_depth=8), 5, max_features=0.5)],
-        "gaussian": [QuadraticDiscriminantAnalysis(solver="eigen", shrinkage=0.01)],
+        "gaussian": [GaussianNB() if is_wide else quadratic],
         "logistic": [LogisticRegression()],
     }
 
@@ -86,8 +89,6 @@ def main() -> None:
         np.savez(folder() / name, features=features, labels=labels, trees=np.array(trees))
         names.append(name)
         for learner, models in learners(trees, features.shape[1]).items():
-            if learner == "gaussian" and features.shape[1] > 1000:
-                continue
             time(f"{learner} fit {name}", "scikit-learn", partial(fit, models, features, labels))
             time(f"{learner} {name}", "scikit-learn", partial(predict, models, features))
             if name in ("pima", "letter"):

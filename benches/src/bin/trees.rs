@@ -4,7 +4,8 @@ use std::fs::{self, File};
 
 use decifuse_benches::{folder, seconds, time};
 use decifuse_learners::{
-    Bagging, Boosting, Cart, Criterion, Entry, Forest, Logistic, Pool, Seed, Spec, TrainingSet,
+    Bagging, Boosting, Cart, Criterion, Entry, Forest, Gaussian, Logistic, Pool, Seed, Spec,
+    TrainingSet,
 };
 use ndarray::{Array0, Array1, Array2, s};
 use ndarray_npy::NpzReader;
@@ -21,9 +22,10 @@ fn main() -> anyhow::Result<()> {
         let labels: Vec<usize> = labels.iter().map(|&label| label as usize).collect();
         let classes = labels.iter().max().map_or(0, |last| last + 1);
 
-        for (learner, entry) in learners(trees.into_scalar() as usize) {
+        for (learner, entry) in learners(trees.into_scalar() as usize, features.ncols()) {
             let pool = Pool::new([entry]);
-            let fit = || pool.fit(&TrainingSet::new(features.view(), &labels, classes)?, Seed::new(0));
+            let fit =
+                || pool.fit(&TrainingSet::new(features.view(), &labels, classes)?, Seed::new(0));
             let fitted = fit()?;
             time(&format!("{learner} fit {name}"), fit);
             time(&format!("{learner} {name}"), || fitted.predict(features.view()));
@@ -40,11 +42,12 @@ fn main() -> anyhow::Result<()> {
     Ok(())
 }
 
-fn learners(trees: usize) -> [(&'static str, Entry); 6] {
+fn learners(trees: usize, columns: usize) -> [(&'static str, Entry); 7] {
+    let is_wide = columns > 1000;
     let criterion = vec![Criterion::Gini, Criterion::Entropy];
     let forest = |random_cuts| Spec::Forest(Forest { trees, random_cuts, ..Forest::default() });
     let boosting = Boosting {
-        max_rounds: trees,
+        max_rounds: if is_wide { 2 } else { trees },
         patience: 0,
         max_leaves: 31,
         min_leaf: 20,
@@ -58,6 +61,7 @@ fn learners(trees: usize) -> [(&'static str, Entry); 6] {
         ("extra-trees", forest(true).into()),
         ("boosting", Spec::Boosting(boosting).into()),
         ("bagging", Entry::from(Spec::Tree(Cart::default())).bagged(bagging)),
+        ("gaussian", Spec::Gaussian(Gaussian { naive: is_wide, ..Gaussian::default() }).into()),
         ("logistic", Spec::Logistic(Logistic::default()).into()),
     ]
 }

@@ -81,7 +81,8 @@ impl Pool {
         if names.is_empty() { Err(Error::NoMembers) } else { Ok((Self::new(entries), changes)) }
     }
 
-    /// A resolved pool with only these members, in pool order. Each is fitted as in the whole pool.
+    /// Only these members, in pool order, each fitted as in the whole pool. The result no longer
+    /// adapts to size, so [`resolve`](Self::resolve) first.
     pub fn narrowed(&self, members: &[usize]) -> Result<Self, Error> {
         let entries = self.entries(SMALL).0;
         let counts: Vec<_> = entries.iter().map(|entry| entry.members().len()).collect();

@@ -1,5 +1,6 @@
 //! Sums of gradients over the bins of every feature.
 
+use std::hint::black_box;
 use std::ops::{Add, Range, Sub};
 
 use rayon::prelude::*;
@@ -8,6 +9,9 @@ use super::bins::Bins;
 
 /// The bins of a block, whose sums stay in the nearest cache while they are filled.
 const BLOCK_BINS: usize = 2048;
+/// Beyond this many places in all, scattered rows are read from main memory.
+const CACHED_PLACES: usize = 1 << 20;
+const FETCHED_ROWS: usize = 64;
 /// Additions that are worth handing to another thread.
 const PARALLEL_WORK: usize = 1 << 16;
 
@@ -95,12 +99,16 @@ impl Layout {
 
     /// Overwrites `histogram` with the sums of these rows' `gradients`, which come to `total`.
     pub fn fill(&self, rows: &[u32], gradients: &[Sums], total: Sums, mut histogram: &mut [Sums]) {
+        let places: usize = self.blocks.iter().map(|block| block.places.len()).sum();
+        let read_ahead = places > CACHED_PLACES && rows.len() < gradients.len();
         let work = self.size() + rows.len() * self.starts.len();
         let parts = self
             .blocks
             .iter()
             .map_while(|block| Some((block, histogram.split_off_mut(..block.size)?)));
-        let fill = |(block, sums): (&Block, &mut [Sums])| block.fill(rows, gradients, total, sums);
+        let fill = |(block, sums): (&Block, &mut [Sums])| {
+            block.fill(rows, gradients, total, read_ahead, sums)
+        };
         if is_worth_sharing(work) {
             parts.collect::<Vec<_>>().into_par_iter().for_each(fill);
         } else {
@@ -138,13 +146,32 @@ impl Block {
         Self { size, places, row_starts, implied }
     }
 
-    fn fill(&self, rows: &[u32], gradients: &[Sums], total: Sums, sums: &mut [Sums]) {
+    fn fill(
+        &self,
+        rows: &[u32],
+        gradients: &[Sums],
+        total: Sums,
+        read_ahead: bool,
+        sums: &mut [Sums],
+    ) {
         sums.fill(Sums::default());
-        for &row in rows {
-            let (row, gradient) = (row as usize, gradients[row as usize]);
-            for &place in &self.places[self.row_starts[row]..self.row_starts[row + 1]] {
-                let sum = &mut sums[usize::from(place)];
-                *sum = *sum + gradient;
+        let places = |row: u32| {
+            &self.places[self.row_starts[row as usize]..self.row_starts[row as usize + 1]]
+        };
+        for rows in rows.chunks(FETCHED_ROWS) {
+            if read_ahead {
+                // Reading ahead lets these rows' cache misses overlap.
+                let ends = |row: &u32| {
+                    [places(*row).first(), places(*row).last()].map(|end| *end.unwrap_or(&0))
+                };
+                black_box(rows.iter().map(ends).fold(0, |all, [first, last]| all ^ first ^ last));
+            }
+            for &row in rows {
+                let gradient = gradients[row as usize];
+                for &place in places(row) {
+                    let sum = &mut sums[usize::from(place)];
+                    *sum = *sum + gradient;
+                }
             }
         }
         for (place, feature) in &self.implied {

@@ -16,7 +16,7 @@ const FIXED_SUM: f64 = (1 << 30) as f64;
 /// A leaf with less curvature than this, in rows of mean weight, has nothing left to learn.
 const MIN_HESSIAN: f64 = 1e-3;
 /// A Newton step is unbounded where the model is sure and wrong.
-const MAX_STEP: f32 = 10.0;
+const MAX_STEP: f32 = 6.0;
 
 pub(super) struct NewtonGrower<'a> {
     settings: &'a Boosting,

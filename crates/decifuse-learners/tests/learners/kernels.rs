@@ -19,7 +19,8 @@ fn rows_tied_at_the_last_distance_share_its_vote() {
             assert_close(&profiles.unwrap(), &[0.25, 0.75].repeat(4), 1e-6, kind);
         }
         let data = Data::line(&[(0.0, 0), (1.0, 1), (-1.0, 1), (1.0, 2), (5.0, 2)], 1, 3);
-        let expected = [[1.0, 0.0, 0.0], [0.5, 1.0 / 3.0, 1.0 / 6.0], [0.25, 0.5, 0.25], [0.2, 0.4, 0.4]];
+        let expected =
+            [[1.0, 0.0, 0.0], [0.5, 1.0 / 3.0, 1.0 / 6.0], [0.25, 0.5, 0.25], [0.2, 0.4, 0.4]];
         let profiles = data.fit(&pool).predict(array![[0.0]].view()).unwrap();
         assert_close(&profiles, expected.as_flattened(), 1e-6, kind);
     }
@@ -43,7 +44,9 @@ fn a_neighbour_of_weight_two_counts_as_two() {
 fn linfa_members_give_what_ours_give() {
     for (columns, classes) in [(2, 2), (20, 4)] {
         let data = Data::clouds(160, columns, classes, 1.5, 2);
-        for (entry, tolerance) in SVMS.map(|svm| (svm, 0.01)).into_iter().chain([("kind = 'knn'", 0.0)]) {
+        for (entry, tolerance) in
+            SVMS.map(|svm| (svm, 0.01)).into_iter().chain([("kind = 'knn'", 0.0)])
+        {
             let theirs = data.fit(&pool_of(&entry.replace("kind = '", "kind = 'linfa-")));
             let ours = data.fit(&pool_of(entry));
             assert_close(&data.profiles(&ours), &data.profiles(&theirs), tolerance, entry);
@@ -104,7 +107,8 @@ fn a_solver_that_stops_at_its_cap_says_so() {
 
 #[test]
 fn bad_settings_and_hopeless_sizes_are_refused() {
-    let resolve = |entry: &str, rows| pool_of(entry).resolve(Size { rows, columns: 10, classes: 2 });
+    let resolve =
+        |entry: &str, rows| pool_of(entry).resolve(Size { rows, columns: 10, classes: 2 });
     for (kind, line) in [
         ("knn", "k = 0"),
         ("linfa-knn", "k = []"),
@@ -119,7 +123,10 @@ fn bad_settings_and_hopeless_sizes_are_refused() {
         ("mlp", "max-epochs = 0"),
     ] {
         let error = resolve(&format!("kind = '{kind}'\n{line}"), 100).unwrap_err();
-        assert!(matches!(error, Error::Setting { setting, .. } if line.starts_with(setting)), "{error}");
+        assert!(
+            matches!(error, Error::Setting { setting, .. } if line.starts_with(setting)),
+            "{error}"
+        );
     }
     assert!(matches!(resolve("kind = 'linfa-svm'", 17_000), Err(Error::TooLarge { .. })));
     assert!(matches!(resolve("kind = 'svm'", 5_000_000), Err(Error::TooLarge { .. })));

@@ -1,6 +1,7 @@
 //! Tests of the learners and pools, through their public API.
 
 mod conformance;
+mod kernels;
 mod pools;
 mod support;
 mod trees;

@@ -6,7 +6,7 @@ use decifuse_numeric::simd::on_every_level;
 use rand::RngExt;
 use serde::Deserialize;
 
-use crate::support::{Data, assert_close, pool_of, save};
+use crate::support::{Data, assert_close, decisions, pool_of, save};
 
 #[derive(Deserialize)]
 struct Problem {
@@ -73,9 +73,10 @@ fn trees_agree_with_linfa() {
     let data = Data::clouds(600, 4, 3, 2.0, 1);
     let [ours, theirs] = ["tree", "linfa-tree"].map(|kind| {
         let entry = format!("kind = '{kind}'\ncriterion = ['gini', 'entropy']\ndepth = [1, 2]");
-        data.profiles(&data.fit(&pool_of(&entry)))
+        // linfa merges leaves that decide alike, so only decisions can be compared.
+        data.profiles(&data.fit(&pool_of(&entry))).outer_iter().map(decisions).collect::<Vec<_>>()
     });
-    assert_close(&ours, &theirs, 1e-6, "leaf shares");
+    assert_eq!(ours, theirs);
 }
 
 #[test]

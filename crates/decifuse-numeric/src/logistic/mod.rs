@@ -30,7 +30,8 @@ pub struct Logistic {
     pub penalty: f64,
     /// The most steps to take.
     pub max_iterations: usize,
-    /// Stops once a step promises to lower the objective by less than this share of it.
+    /// Stops once a step promises to lower the objective by less than this share of it, or
+    /// no slope of the mean loss is above ten times this.
     pub tolerance: f64,
 }
 

@@ -95,6 +95,10 @@ impl Problem {
         self.blocks.iter().map(|block| block.features.rows()).sum()
     }
 
+    pub fn weight(&self) -> f64 {
+        self.class_weights.iter().sum()
+    }
+
     pub fn width(&self) -> usize {
         self.means.len() + 1
     }

@@ -26,6 +26,7 @@ pub(super) fn minimise(
     let mut hessian = Hessian::at(problem, &point);
     // Renewed at growing intervals, none cheaper than the Hessian itself.
     let mut renewal = 3 + problem.width() / (4 * problem.scores());
+    let flat = 10.0 * settings.tolerance * problem.weight();
     for iteration in 0..settings.max_iterations {
         if iteration == renewal && matches!(hessian, Hessian::Factored(..)) {
             hessian = Hessian::at(problem, &point);
@@ -34,7 +35,8 @@ pub(super) fn minimise(
         }
         let direction = direction(&point.gradient, &history, &hessian);
         let promised = dot(&direction, &point.gradient);
-        if promised <= settings.tolerance * point.value {
+        let is_flat = point.gradient.iter().all(|slope| slope.abs() <= flat);
+        if is_flat || promised <= settings.tolerance * point.value {
             return (point.parameters, true);
         }
         // Where no step helps, the objective is at its least to within rounding.
