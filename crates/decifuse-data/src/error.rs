@@ -38,7 +38,7 @@ pub enum ErrorKind {
     #[error("there are no rows of data")]
     NoRows,
     #[error(
-        "{found} cells where the table has {expected}; mend the row, or give --delimiter or \
+        "the table has {expected} columns, but this row has {found}; mend the row, or give --delimiter or \
          --skip-lines if the layout was misjudged"
     )]
     RowLength { found: usize, expected: usize },
@@ -62,7 +62,7 @@ pub enum ErrorKind {
     TwoRoles(String),
     #[error("the model needs the column {name:?}, which is absent; {hint}")]
     AbsentColumn { name: String, hint: String },
-    #[error("there are {found} columns, matched by position, but the model needs {expected}")]
+    #[error("columns are matched by position, and the model needs {expected}, not {found}")]
     ColumnCount { found: usize, expected: usize },
     #[error("column {column:?} should hold {expected}, but holds {value:?}")]
     WrongType { column: String, expected: &'static str, value: String },
@@ -100,7 +100,10 @@ pub enum ErrorKind {
          logits or scores"
     )]
     RowSum(f32),
-    #[error("it has {rows} rows, but {other} has {other_rows}; every file needs the same rows")]
+    #[error(
+        "it ends at row {rows}, but {other} at row {other_rows}; every file needs the same rows{}",
+        if rows.abs_diff(*other_rows) == 1 { " (--header or --no-header says what a first line is)" } else { "" }
+    )]
     UnequalRows { rows: u64, other: String, other_rows: u64 },
     #[error(
         "the id is {id:?}, but {other} has {other_id:?} there; put the rows in one order, or give \

@@ -4,24 +4,27 @@ use std::collections::HashSet;
 
 use crate::error::Result;
 use crate::read::Declared;
-use crate::read::cells::{Cells, NO_CODE};
+use crate::read::cells::{Cells, NO_CODE, Words};
 use crate::spelling::{self, counted, excerpt, names, number};
 use crate::table::{Categories, Column, Quantity, Values};
 use crate::typing::{self, Typist};
 use crate::{Classes, Decimal, ErrorKind};
 
-/// The labels in a column. Beside words `NA` may be a class, but not beside numbers.
-pub(crate) fn labels(typist: &Typist, cells: &Cells) -> Categories {
+/// Tells which of a column's `words` are no labels. Beside words `NA` may be a class, but not
+/// beside numbers.
+pub(crate) fn unlabelled<'a>(typist: &'a Typist, words: &Words) -> impl Fn(&str) -> bool + use<'a> {
     let is_value = |word: &str| {
         number::Readings::of(word).is_number() || spelling::is_one_of(word, &["true", "false"])
     };
     let is_gap = |word: &str| spelling::is_one_of(word, &["NA", "N/A", "NaN", "NULL"]);
-    let mut others = cells.words.iter().filter(|word| !typist.is_missing(word) && !is_gap(word));
-    let gaps_are_missing =
-        typist.declared != Declared::Nominal && others.all(|word| is_value(word));
-    let mut labels = typing::spellings(cells, |word| {
-        typist.is_missing(word) || (gaps_are_missing && is_gap(word))
-    });
+    let gaps_are_missing = typist.declared != Declared::Nominal
+        && words.iter().all(|word| typist.is_missing(word) || is_gap(word) || is_value(word));
+    move |word| typist.is_missing(word) || (gaps_are_missing && is_gap(word))
+}
+
+/// The labels in a column.
+pub(crate) fn labels(typist: &Typist, cells: &Cells) -> Categories {
+    let mut labels = typing::spellings(cells, unlabelled(typist, &cells.words));
     if typist.decimal == Some(Decimal::Comma) {
         let numbers = labels
             .names

@@ -174,6 +174,16 @@ impl Layout {
                 return Err(ErrorKind::Shape(message).into());
             }
         }
+        let is_remark = |cells: &Cells| {
+            holds_names(cells)
+                && cells.numbers.iter().all(|number| number.is_nan())
+                && !cells.words.iter().any(|word| Readings::of(undecorated(word)).is_number())
+        };
+        for column in free.extract_if(.., |column| is_remark(&cells[*column])) {
+            schema
+                .notes
+                .push(format!("left out column {:?}, which holds no scores", header[column]));
+        }
         if free.is_empty() {
             return Err(
                 ErrorKind::Shape("there is no column of scores; check --delimiter".into()).into()

@@ -2,6 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
+use unicode_normalization::UnicodeNormalization;
+
 use crate::error::{Place, Result};
 use crate::read::cells::{Cell, Cells, NO_CODE, Rows, Words, intern};
 use crate::read::{Declared, Schema};
@@ -115,7 +117,13 @@ impl<'a> Typist<'a> {
         let mut seen = HashMap::new();
         let twins = names.iter().take(1000).filter(|name| name.chars().count() > 1);
         let mut twins = twins.filter_map(|name| {
-            Some((seen.insert(name.trim_end_matches('.').to_lowercase(), name)?, name))
+            Some((
+                seen.insert(
+                    name.trim_end_matches('.').nfkc().collect::<String>().to_lowercase(),
+                    name,
+                )?,
+                name,
+            ))
         });
         twins.next().map(|(one, other)| {
             format!("column {column:?} has both {one:?} and {other:?}, which are kept apart; spell them alike if they are one")

@@ -8,7 +8,7 @@ use crate::read::Schema;
 use crate::read::cells::{Cell, Cells, Chunk};
 use crate::spelling::names::{self, Finder};
 use crate::spelling::number::Readings;
-use crate::spelling::{is_one_of, listed};
+use crate::spelling::{is_missing_value, is_one_of, listed};
 
 pub(super) struct Columns {
     pub values: Vec<usize>,
@@ -64,7 +64,10 @@ pub(super) fn choose(
         // Beside a label, one score may well be that label's and not one class's.
         let is_score = matches!(left[..], [only] if is_one_of(names[only], &["score", "confidence", "probability", "prob"]));
         let are_labels = taken.iter().all(|&column| is_discrete(&first.columns[column]));
-        if !fits(&values) && are_labels && !is_score {
+        let is_member = left
+            .iter()
+            .all(|&column| !is_text(&first.columns[column]) || names::is_prediction(names[column]));
+        if !fits(&values) && are_labels && !is_score && (is_member || left.len() > 1) {
             unused.extend(taken.into_iter().map(|column| names[column]));
             values = left;
         }
@@ -74,6 +77,12 @@ pub(super) fn choose(
         && is_id(&first.columns[*lead], rest, first, &names)
     {
         id = Some(values.remove(0));
+    }
+    let (texts, numbers): (Vec<usize>, Vec<usize>) =
+        values.iter().partition(|&&column| is_text(&first.columns[column]));
+    if fits(&numbers) {
+        unused.extend(texts.into_iter().map(|column| names[column]));
+        values = numbers;
     }
     if !unused.is_empty() {
         notes.push(format!("left out {}, beside the predictions", listed(&unused)));
@@ -100,6 +109,11 @@ fn are_probabilities(chunk: &Chunk, columns: &[usize]) -> bool {
     columns.len() > 1 && 4 * totals > 3 * rows
 }
 
+fn is_text(cells: &Cells) -> bool {
+    cells.coded().count() == cells.len()
+        && !cells.words.iter().any(|word| Readings::of(word).is_number() || is_missing_value(word))
+}
+
 fn is_discrete(cells: &Cells) -> bool {
     cells.numbers.iter().all(|number| number.is_nan() || number.fract() == 0.0)
 }
@@ -113,10 +127,9 @@ pub(super) fn is_id(cells: &Cells, rest: &[usize], chunk: &Chunk, names: &[&str]
     {
         return false;
     }
-    let are_words = cells.words.len() == cells.len()
-        && !cells.words.iter().any(|word| Readings::of(word).is_number());
+
     let counts = rows > 2 && cells.numbers.windows(2).all(|pair| pair[1] == pair[0] + 1.0);
     let are_large = cells.numbers.iter().all(|&number| number > 100.0);
     let is_labelled = matches!(rest, [only] if names::is_prediction(names[*only]) || names::is_truth(names[*only]));
-    are_words || counts || are_large || is_labelled || are_probabilities(chunk, rest)
+    is_text(cells) || counts || are_large || is_labelled || are_probabilities(chunk, rest)
 }

@@ -9,7 +9,7 @@ use crate::read::{Expect, Mode, Reader};
 use crate::spelling::number::{self, Readings};
 use crate::spelling::{excerpt, names};
 use crate::table::Quantity;
-use crate::typing::Typist;
+use crate::typing::{self, Typist};
 use crate::{Decimal, ErrorKind, Input, ReadOptions, limits, roles};
 
 pub(super) struct Tabular {
@@ -91,20 +91,30 @@ impl Tabular {
                 break;
             }
             let cells = &columns[self.columns[0]];
-            for label in roles::labels(&self.typist(self.columns[0], &rows), cells).names {
+            for label in typing::spellings(cells, |_| false).names {
                 intern(&mut self.labels, &label);
             }
             form = one_class(cells);
             limits::CLASSES.check(if form.is_none() { self.labels.len() } else { 0 })?;
         }
         self.reopen(input, if form.is_some() { Mode::Values } else { Mode::Words })?;
-        Ok(form.unwrap_or_else(|| Form::Labels(self.labels.iter().cloned().collect())))
+        if let Some(form) = form {
+            return Ok(form);
+        }
+        let typist = self.typist(self.columns[0], &self.rows);
+        let (is_missing, words) = (roles::unlabelled(&typist, &self.labels), self.labels.iter());
+        let labels: Vec<String> = words.filter(|word| !is_missing(word)).cloned().collect();
+        drop(is_missing);
+        let doubt = typist.doubt(&labels);
+        self.reader.schema.notes.extend(doubt);
+        self.labels = labels.iter().cloned().collect();
+        Ok(Form::Labels(labels))
     }
 
     fn reopen(&mut self, input: &Input, mode: Mode) -> Result<()> {
         let reader = Reader::open(input, &self.options, Expect::Predictions)?;
         if reader.modes.len() != self.names.len() {
-            return Err(changed());
+            return Err(ErrorKind::Shape("it changed while it was being read".into()).into());
         }
         self.reader = reader;
         self.set_modes(mode);
@@ -153,12 +163,12 @@ impl Tabular {
     }
 
     fn label_indices(&self, typist: &Typist, cells: &Cells) -> Result<Vec<f64>> {
-        let labels = roles::labels(typist, cells);
+        let labels = typing::spellings(cells, |word| !self.labels.contains(word));
         if let Some(row) = labels.codes.iter().position(|&code| code == NO_CODE) {
             return Err(roles::blank(typist, "a prediction", row));
         }
-        let index = |name: &String| self.labels.get_index_of(name).ok_or_else(changed);
-        let indices = labels.names.iter().map(index).collect::<Result<Vec<usize>>>()?;
+        let indices: Vec<usize> =
+            labels.names.iter().filter_map(|name| self.labels.get_index_of(name)).collect();
         Ok(labels.codes.iter().map(|&code| indices[code as usize] as f64).collect())
     }
 
@@ -215,14 +225,6 @@ impl Tabular {
         }
         Ok(filled)
     }
-}
-
-fn changed() -> crate::Error {
-    ErrorKind::Shape(
-        "its rows changed while it was being read, or its labels are partly numbers and partly NA"
-            .into(),
-    )
-    .into()
 }
 
 fn probabilities(typist: &Typist, cells: Cells) -> Result<Vec<f64>> {

@@ -5,7 +5,7 @@
 
 use std::borrow::Cow;
 
-use memchr::memchr;
+use memchr::{memchr, memchr2};
 
 use super::Mode;
 use super::blocks::{Block, count_lines, last_line_end};
@@ -55,8 +55,11 @@ impl Syntax for Delimited {
         while !scanner.rest.is_empty() {
             let line = scanner.line;
             match scanner.skip_blank_line(modes.len() > 1) {
-                Some(true) => empty_row = empty_row.or(Some(line)),
-                Some(false) => {}
+                // In a table of one column, an empty line may have been meant as a missing value.
+                Some(has_cells) if has_cells || modes.len() == 1 => {
+                    empty_row = empty_row.or(Some(line))
+                }
+                Some(_) => {}
                 None => {
                     self.row(&mut scanner, modes, &mut chunk)
                         .map_err(|kind| kind.at(Place::Line(line)))?;
@@ -129,6 +132,10 @@ impl<'a> Scanner<'a> {
     /// Passes a line with nothing in its cells, and says whether it had any cells.
     #[inline]
     pub fn skip_blank_line(&mut self, or_quotes: bool) -> Option<bool> {
+        // The fence around a table that was copied from Markdown.
+        if self.rest.starts_with(b"```") {
+            self.rest = &self.rest[memchr2(b'\n', b'\r', self.rest).unwrap_or(self.rest.len())..];
+        }
         let is_blank =
             |b: u8| b == self.delimiter || is_padding(b) || b == 0x1a || (or_quotes && b == b'"');
         let length = self.rest.iter().take_while(|&&byte| is_blank(byte)).count();

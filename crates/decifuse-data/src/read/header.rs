@@ -54,7 +54,10 @@ pub(super) fn is_header(
         let is_header = match expect {
             _ if words > 0 => words > 1 || recurring <= words,
             _ if recurring > 0 => count(Top::Novel) > recurring,
-            Expect::Predictions => count(Top::Novel) > 0 || first.cells.iter().any(is_usual),
+            Expect::Predictions if body.is_empty() && tops.len() > 1 => true,
+            Expect::Predictions => {
+                count(Top::Novel) + count(Top::Blank) > 0 || first.cells.iter().any(is_usual)
+            }
             _ => true,
         };
         if !is_header && recurring == 0 {
@@ -80,8 +83,14 @@ pub(super) fn is_header(
     let repeats = body
         .iter()
         .any(|row| numbered.iter().all(|&column| row.cell(column) == first.cell(column)));
+    let is_index = |(row, place): (&Record, u32)| match value(row.cell(0)) {
+        Some(index) => {
+            none_bare_below || index == f64::from(place) || index == f64::from(place + 1)
+        }
+        None => !row.cell(0).is_empty(),
+    };
     let has_index =
-        tops[0] == Top::Blank && !body.is_empty() && body.iter().all(|row| !row.cell(0).is_empty());
+        first.cell(0).is_empty() && !body.is_empty() && body.iter().zip(0..).all(is_index);
     let names_target = first
         .cells
         .iter()
@@ -98,7 +107,8 @@ pub(super) fn is_header(
         return ambiguous();
     }
     let is_header = match expect {
-        Expect::Predictions if has_index || body.is_empty() => has_index,
+        Expect::Predictions if first.cell(0).is_empty() => true,
+        Expect::Predictions if body.is_empty() => false,
         // Whole numbers above whole numbers in one column are labels.
         Expect::Predictions if values == 1 => {
             let is_fraction = |cell: &str| value(cell).is_some_and(|number| number.fract() != 0.0);

@@ -47,7 +47,7 @@ impl Record {
     }
 
     fn is_comment(&self) -> bool {
-        self.cell(0).starts_with('#') || self.cell(0).starts_with("```")
+        self.cell(0).starts_with('#')
     }
 }
 
@@ -274,9 +274,13 @@ fn count_titles(records: &[Record]) -> usize {
         if record.is_comment() {
             let is_header = record.cells.len() >= width
                 && record.filled() == next.filled()
-                && !next.is_comment()
-                && (width > 1 || !record.cell(0).starts_with('`'));
+                && !next.is_comment();
             return !is_header || (record.cell(0).starts_with("# ") && is_names(next, records));
+        }
+        if width == 1 {
+            let is_set_apart = next.line > record.line + 1
+                && records.iter().any(|third| third.line == next.line + 1);
+            return is_set_apart && record.line == records[0].line && is_names(record, records);
         }
         let is_sparse = record.filled() < next.filled() || next.filled() == 1;
         let names_follow = records.iter().take(SAMPLE_ROWS / 2).any(|later| {
@@ -286,8 +290,7 @@ fn count_titles(records: &[Record]) -> usize {
             && !record.has_number()
             && (width > 2 || next.line > record.line + 1);
         let has_index = record.cell(0).is_empty() && record.filled() + 1 == width;
-        width > 1
-            && !has_index
+        !has_index
             && ((is_short || is_sparse) && names_follow
                 || is_lone && (is_short || !record.cell(0).is_empty()))
     };
