@@ -43,7 +43,7 @@ pub(super) fn normalise(values: &mut [f32], classes: usize) -> Result<(), (usize
 /// Whether every row is right as it is, which is the usual case. There is no branch to mispredict.
 #[inline(always)]
 fn is_exact(values: &[f32], classes: usize) -> bool {
-    let in_range = values.iter().fold(true, |all, &value| all & (value >= 0.0) & (value <= 1.0));
+    let in_range = values.iter().fold(true, |all, &value| all & (0.0..=1.0).contains(&value));
     in_range
         & values
             .chunks_exact(classes)
