@@ -25,17 +25,14 @@ pub struct Panels {
 }
 
 impl Panels {
-    /// Copies rows of `width` features.
-    pub fn new<'a>(width: usize, rows: impl ExactSizeIterator<Item = &'a [f32]>) -> Self {
-        let mut panels = Self { values: Lanes::zeros(0), rows: rows.len(), width };
-        panels.values.resize(panels.count() * width, Lanes::default());
-        for (index, row) in rows.enumerate() {
-            let panel = &mut panels.values[index / LANES * width..][..width];
-            for (lanes, &value) in panel.iter_mut().zip(row) {
-                lanes.0[index % LANES] = value;
-            }
+    /// Copies rows of `width` features. An empty row stands for zeros.
+    pub fn new<'a>(width: usize, mut rows: impl ExactSizeIterator<Item = &'a [f32]>) -> Self {
+        let count = rows.len();
+        let mut values = vec![Lanes::default(); count.div_ceil(LANES) * width];
+        for panel in values.chunks_exact_mut(width.max(1)) {
+            transpose(&from_fn(|_| rows.next().unwrap_or_default()), panel);
         }
-        panels
+        Self { values, rows: count, width }
     }
 
     /// The number of rows.
@@ -123,6 +120,42 @@ impl Panels {
             }
         }
     }
+}
+
+fn transpose(rows: &[&[f32]; LANES], panel: &mut [Lanes]) {
+    if panel.len() >= LANES {
+        return dispatch!(level(), simd => transpose_squares(simd, rows, panel));
+    }
+    for (lane, row) in rows.iter().enumerate() {
+        panel.iter_mut().zip(*row).for_each(|(lanes, &value)| lanes.0[lane] = value);
+    }
+}
+
+#[simd]
+fn transpose_squares<S: Simd>(simd: S, rows: &[&[f32]; LANES], panel: &mut [Lanes]) {
+    for start in (0..panel.len()).step_by(LANES) {
+        // The last square overlaps the one before it.
+        let start = start.min(panel.len() - LANES);
+        let mut vectors = [f32x16::splat(simd, 0.0); LANES];
+        for (vector, row) in vectors.iter_mut().zip(rows) {
+            *vector =
+                f32x16::from_slice(simd, row.get(start..start + LANES).unwrap_or(&[0.0; LANES]));
+        }
+        // Four perfect shuffles of 256 values swap the halves of each one's index.
+        let shuffled = riffle(riffle(riffle(riffle(vectors))));
+        for (lanes, vector) in panel[start..start + LANES].iter_mut().zip(shuffled) {
+            lanes.store(vector);
+        }
+    }
+}
+
+#[inline(always)]
+fn riffle<S: Simd>(vectors: [f32x16<S>; LANES]) -> [f32x16<S>; LANES] {
+    let mut shuffled = vectors;
+    for at in 0..LANES / 2 {
+        (shuffled[2 * at], shuffled[2 * at + 1]) = vectors[at].interleave(vectors[at + LANES / 2]);
+    }
+    shuffled
 }
 
 #[inline(always)]

@@ -1,6 +1,6 @@
 //! Fitted networks.
 
-use decifuse_numeric::panels::{LANES, Lanes};
+use decifuse_numeric::panels::{LANES, Panels};
 use decifuse_numeric::simd::level;
 use fearless_simd::dispatch;
 use serde::{Deserialize, Serialize};
@@ -36,20 +36,16 @@ impl MlpModel {
     fn predict_by<const PANELS: usize>(&self, rows: &[f32], out: &mut [f32]) {
         let (columns, each) = (self.networks[0].shape[0], out.len() / self.networks.len());
         let widest = self.networks.iter().map(|network| network.shape[1]).max().unwrap_or(0);
-        let (mut features, mut hidden) = (slab::<PANELS>(columns), slab(widest));
-        let mut classes = slab(self.present.count());
+        let (mut hidden, mut classes) = (slab::<PANELS>(widest), slab(self.present.count()));
         for (first_row, rows) in
             (0..).step_by(PANELS * LANES).zip(rows.chunks(PANELS * LANES * columns))
         {
-            for (at, row) in rows.chunks_exact(columns).enumerate() {
-                for (feature, &value) in features.iter_mut().zip(row) {
-                    Lanes::flat_mut(feature)[at] = value;
-                }
-            }
+            let panels = Panels::new(columns, rows.chunks_exact(columns));
+            let features = std::array::from_fn(|at| panels.panel(at.min(panels.count() - 1)));
             for (network, out) in self.networks.iter().zip(out.chunks_exact_mut(each)) {
                 let hidden = &mut hidden[..network.shape[1]];
-                dispatch!(level(), simd => network.forward(simd, &features, hidden, &mut classes));
-                for panel in 0..rows.len().div_ceil(LANES * columns) {
+                dispatch!(level(), simd => network.forward(simd, features, hidden, &mut classes));
+                for panel in 0..panels.count() {
                     let probabilities = classes.iter().map(|class| &class[panel]);
                     self.present.write(probabilities, first_row + panel * LANES, out);
                 }

@@ -17,7 +17,7 @@ pub(super) const SLAB: usize = 6;
 pub(super) struct Network {
     /// The numbers of features, hidden units and classes.
     pub shape: [usize; 3],
-    /// Unit by unit, the hidden ones first: its weight for each input, and then its bias.
+    /// For the hidden layer and then the output: each input's weight in each unit, and the biases.
     pub weights: Vec<f32>,
 }
 
@@ -44,18 +44,18 @@ impl Network {
     pub fn forward<S: Simd, const PANELS: usize>(
         &self,
         simd: S,
-        features: &[[Lanes; PANELS]],
+        features: [&[Lanes]; PANELS],
         hidden: &mut [[Lanes; PANELS]],
         classes: &mut [[Lanes; PANELS]],
     ) {
         let (first, second) = self.layers();
-        layer(simd, first, features, hidden);
+        layer(simd, first, &features, hidden);
         for unit in hidden.as_flattened_mut() {
             // tanh. A sum that has overflowed to NaN saturates like any other large one.
             let doubled = (unit.load(simd) * 2.0).min_precise(20.0);
             unit.store((exp(doubled) + 1.0).recip().mul_add(-2.0, 1.0));
         }
-        layer(simd, second, hidden, classes);
+        layer(simd, second, &&*hidden, classes);
         for panel in 0..PANELS {
             let mut top = f32x16::splat(simd, f32::NEG_INFINITY);
             for class in classes.iter() {
@@ -79,23 +79,79 @@ impl Network {
 fn layer<S: Simd, const PANELS: usize>(
     simd: S,
     weights: &[f32],
-    inputs: &[[Lanes; PANELS]],
+    inputs: &impl Inputs,
     units: &mut [[Lanes; PANELS]],
 ) {
-    for (unit, weights) in units.iter_mut().zip(weights.chunks_exact(inputs.len() + 1)) {
-        let mut sums = [f32x16::splat(simd, weights[inputs.len()]); PANELS];
-        for (input, &weight) in inputs.iter().zip(weights) {
+    // Three units share each load of the inputs, where there are registers for their sums.
+    let together = if S::f32s::LEN == 16 || PANELS == 1 { units.len() / 3 * 3 } else { 0 };
+    for first in (0..together).step_by(3) {
+        weigh::<S, PANELS, 3>(simd, weights, inputs, units, first);
+    }
+    for first in together..units.len() {
+        weigh::<S, PANELS, 1>(simd, weights, inputs, units, first);
+    }
+}
+
+#[inline(always)]
+fn weigh<S: Simd, const PANELS: usize, const UNITS: usize>(
+    simd: S,
+    weights: &[f32],
+    inputs: &impl Inputs,
+    units: &mut [[Lanes; PANELS]],
+    first: usize,
+) {
+    let mut sums = [[f32x16::splat(simd, 0.0); PANELS]; UNITS];
+    for at in 0..inputs.count() {
+        let mut input = [f32x16::splat(simd, 0.0); PANELS];
+        for (panel, input) in input.iter_mut().enumerate() {
+            *input = inputs.lanes(at, panel).load(simd);
+        }
+        for (sums, &weight) in sums.iter_mut().zip(&weights[at * units.len() + first..][..UNITS]) {
             for (sum, input) in sums.iter_mut().zip(input) {
-                *sum = input.load(simd).mul_add(weight, *sum);
+                *sum = input.mul_add(weight, *sum);
             }
         }
-        for (unit, sum) in unit.iter_mut().zip(sums) {
-            unit.store(sum);
+    }
+    let biases = &weights[inputs.count() * units.len()..];
+    for (unit, sums) in (first..).zip(sums) {
+        for (lanes, sum) in units[unit].iter_mut().zip(sums) {
+            lanes.store(sum + biases[unit]);
         }
     }
 }
 
-/// Zeros for this many features, units or classes.
+/// What a layer reads: features, which lie panel by panel, or activations, which lie unit by unit.
+pub(super) trait Inputs {
+    fn count(&self) -> usize;
+
+    fn lanes(&self, input: usize, panel: usize) -> &Lanes;
+}
+
+impl<const PANELS: usize> Inputs for [&[Lanes]; PANELS] {
+    #[inline(always)]
+    fn count(&self) -> usize {
+        self.iter().fold(usize::MAX, |least, panel| least.min(panel.len()))
+    }
+
+    #[inline(always)]
+    fn lanes(&self, input: usize, panel: usize) -> &Lanes {
+        &self[panel][input]
+    }
+}
+
+impl<const PANELS: usize> Inputs for &[[Lanes; PANELS]] {
+    #[inline(always)]
+    fn count(&self) -> usize {
+        self.len()
+    }
+
+    #[inline(always)]
+    fn lanes(&self, input: usize, panel: usize) -> &Lanes {
+        &self[input][panel]
+    }
+}
+
+/// Zeros for this many units or classes.
 pub(super) fn slab<const PANELS: usize>(count: usize) -> Vec<[Lanes; PANELS]> {
     vec![[Lanes::default(); PANELS]; count]
 }

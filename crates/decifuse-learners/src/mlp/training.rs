@@ -10,7 +10,7 @@ use rand::seq::SliceRandom;
 
 use super::Mlp;
 use super::batches::{BATCH, Batches};
-use super::network::{Network, SLAB, slab};
+use super::network::{Inputs, Network, SLAB, slab};
 
 /// Training ends once the least loss has not fallen by `STALL` in any of this many epochs.
 const PATIENCE: usize = 10;
@@ -54,7 +54,6 @@ type Slab = Vec<[Lanes; SLAB]>;
 
 /// The buffers of a forward and backward pass over a batch, which is two slabs.
 struct Pass {
-    features: [Slab; 2],
     hidden: [Slab; 2],
     hidden_errors: [Slab; 2],
     class_errors: [Slab; 2],
@@ -63,10 +62,9 @@ struct Pass {
 
 impl Pass {
     fn new(network: &Network) -> Self {
-        let [features, units, classes] = network.shape;
+        let [_, units, classes] = network.shape;
         let pair = |count| [slab(count), slab(count)];
         Self {
-            features: pair(features),
             hidden: pair(units),
             hidden_errors: pair(units),
             class_errors: pair(classes),
@@ -84,15 +82,11 @@ impl Pass {
         batch: &[usize; BATCH],
     ) -> f32 {
         let mut loss = f32x16::splat(simd, 0.0);
+        let mut features = [[&[][..]; SLAB]; 2];
         for (half, panels) in batch.as_chunks::<SLAB>().0.iter().enumerate() {
-            let (features, hidden) = (&mut self.features[half], &mut self.hidden[half]);
-            let errors = &mut self.class_errors[half];
-            for (at, &panel) in panels.iter().enumerate() {
-                for (feature, values) in features.iter_mut().zip(batches.features.panel(panel)) {
-                    feature[at] = *values;
-                }
-            }
-            network.forward(simd, features, hidden, errors);
+            let (hidden, errors) = (&mut self.hidden[half], &mut self.class_errors[half]);
+            features[half] = panels.map(|panel| batches.features.panel(panel));
+            network.forward(simd, features[half], hidden, errors);
 
             for (at, &panel) in panels.iter().enumerate() {
                 let (label, share) =
@@ -111,11 +105,8 @@ impl Pass {
 
         let mut totals =
             Totals { pending: [Lanes::default(); LANES], count: 0, out: &mut self.gradient };
-        for (errors, inputs) in
-            [(&self.hidden_errors, &self.features), (&self.class_errors, &self.hidden)]
-        {
-            correlate(simd, errors, inputs, &mut totals);
-        }
+        correlate(simd, &self.hidden_errors, features, &mut totals);
+        correlate(simd, &self.class_errors, [&self.hidden[0][..], &self.hidden[1]], &mut totals);
         while !totals.count.is_multiple_of(LANES) {
             totals.push(simd, f32x16::splat(simd, 0.0));
         }
@@ -134,8 +125,7 @@ fn propagate<S: Simd>(
 ) {
     for (unit, (activations, out)) in hidden.iter().zip(hidden_errors).enumerate() {
         let mut sums = [f32x16::splat(simd, 0.0); SLAB];
-        for (class, errors) in errors.iter().enumerate() {
-            let weight = weights[class * (hidden.len() + 1) + unit];
+        for (errors, &weight) in errors.iter().zip(&weights[unit * errors.len()..]) {
             for (sum, error) in sums.iter_mut().zip(errors) {
                 *sum = error.load(simd).mul_add(weight, *sum);
             }
@@ -148,23 +138,25 @@ fn propagate<S: Simd>(
 
 /// Gives `totals` the gradient of each weight of a layer, in the order that they are stored in.
 #[inline(always)]
-fn correlate<S: Simd>(simd: S, errors: &[Slab; 2], inputs: &[Slab; 2], totals: &mut Totals) {
-    let zero = f32x16::splat(simd, 0.0);
-    for (left, right) in errors[0].iter().zip(&errors[1]) {
-        let (mut errors, mut bias) = ([[zero; 2]; SLAB], zero);
-        for (at, errors) in errors.iter_mut().enumerate() {
-            *errors = [left[at].load(simd), right[at].load(simd)];
-            bias += errors[0] + errors[1];
+fn correlate<S: Simd>(simd: S, errors: &[Slab; 2], inputs: [impl Inputs; 2], totals: &mut Totals) {
+    let count = inputs[0].count().min(inputs[1].count());
+    for at in 0..=count {
+        // The biases come last, and their input is 1.
+        let mut input = [[f32x16::splat(simd, 1.0); 2]; SLAB];
+        if at < count {
+            for (panel, input) in input.iter_mut().enumerate() {
+                *input =
+                    [inputs[0].lanes(at, panel).load(simd), inputs[1].lanes(at, panel).load(simd)];
+            }
         }
-        for (left, right) in inputs[0].iter().zip(&inputs[1]) {
-            let mut sums = [zero; 2];
-            for (at, errors) in errors.iter().enumerate() {
-                sums[0] = left[at].load(simd).mul_add(errors[0], sums[0]);
-                sums[1] = right[at].load(simd).mul_add(errors[1], sums[1]);
+        for (left, right) in errors[0].iter().zip(&errors[1]) {
+            let mut sums = [f32x16::splat(simd, 0.0); 2];
+            for (panel, input) in input.iter().enumerate() {
+                sums[0] = left[panel].load(simd).mul_add(input[0], sums[0]);
+                sums[1] = right[panel].load(simd).mul_add(input[1], sums[1]);
             }
             totals.push(simd, sums[0] + sums[1]);
         }
-        totals.push(simd, bias);
     }
 }
 
@@ -217,7 +209,7 @@ impl Adam {
 
     fn new(network: &Network, rate: f32, penalty: f32) -> Self {
         let [features, units, classes] = network.shape;
-        let layer = |inputs, units| [vec![penalty; inputs], vec![0.0]].concat().repeat(units);
+        let layer = |inputs, units| [vec![penalty; inputs * units], vec![0.0; units]].concat();
         let penalties = [layer(features, units), layer(units, classes)].concat();
         Self {
             rate,

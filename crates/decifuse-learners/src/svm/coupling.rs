@@ -7,6 +7,8 @@ use fearless_simd::prelude::*;
 use fearless_simd::{dispatch, f32x16};
 use fearless_simd_macros::simd;
 
+use super::platt::Sigmoid;
+
 /// Each pair of classes, in the order that everything is stored in.
 pub(super) fn pairs(classes: usize) -> impl Iterator<Item = (usize, usize)> {
     (0..classes).flat_map(move |first| (first + 1..classes).map(move |second| (first, second)))
@@ -24,24 +26,24 @@ impl Coupler {
         Self { matrix: zeros(classes * classes), probabilities: zeros(classes) }
     }
 
-    /// Each class's probability, given the log odds of the first class in each pair.
-    pub fn couple(&mut self, log_odds: &[Lanes]) -> &[Lanes] {
-        dispatch!(level(), simd => self.solve(simd, log_odds));
+    /// Each class's probability, given each pair's sigmoid and margins.
+    pub fn couple(&mut self, sigmoids: &[Sigmoid], margins: &[Lanes]) -> &[Lanes] {
+        dispatch!(level(), simd => self.solve(simd, sigmoids, margins));
         &self.probabilities
     }
 
     /// The least `pᵀQp` with `Σp = 1` is a multiple of the solution of `(Q + 11ᵀ)p = 1`.
     #[simd]
-    fn solve<S: Simd>(&mut self, simd: S, log_odds: &[Lanes]) {
+    fn solve<S: Simd>(&mut self, simd: S, sigmoids: &[Sigmoid], margins: &[Lanes]) {
         let (matrix, vector) = (&mut self.matrix[..], &mut self.probabilities[..]);
         let (size, one) = (vector.len(), f32x16::splat(simd, 1.0));
         for at in 0..size {
             matrix[at * size + at].store(one);
             vector[at].store(one);
         }
-        for ((first, second), log_odds) in pairs(size).zip(log_odds) {
+        for ((first, second), (sigmoid, margin)) in pairs(size).zip(sigmoids.iter().zip(margins)) {
             // A margin overflows to NaN only for an absurd row, of which the pair then says nothing.
-            let log_odds = log_odds.load(simd);
+            let log_odds = margin.load(simd).mul_add(sigmoid.slope, sigmoid.intercept);
             let log_odds = log_odds.is_nan().select(one - one, log_odds);
             let odds = exp(log_odds.max(-16.0).min(16.0));
             let loses = (odds + 1.0).recip();
@@ -96,9 +98,10 @@ mod tests {
 
     fn check(log_odds: impl Iterator<Item = f32>, expected: &[f32]) {
         let log_odds: Vec<_> = log_odds.map(|log_odds| Lanes([log_odds; 16])).collect();
+        let sigmoids = vec![Sigmoid { slope: 1.0, intercept: 0.0 }; log_odds.len()];
         on_every_level(|| {
             let mut coupler = Coupler::new(expected.len());
-            for (found, expected) in coupler.couple(&log_odds).iter().zip(expected) {
+            for (found, expected) in coupler.couple(&sigmoids, &log_odds).iter().zip(expected) {
                 assert!((found.0[5] - expected).abs() < 1e-5, "{} is not {expected}", found.0[5]);
             }
         });

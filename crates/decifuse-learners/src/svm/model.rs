@@ -18,20 +18,16 @@ use crate::present::Present;
 use crate::training::pick;
 use crate::{Error, Model};
 
-/// A margin is a weighted sum of terms: the row's features under the linear kernel, and otherwise
-/// its kernel with each support vector of the pair's two classes.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(try_from = "Parts")]
 pub(crate) struct SvmModel {
     parts: Parts,
-    /// The support vectors, with each class starting a new panel.
+    /// The support vectors, with each class starting a new panel. The linear kernel has none.
     support: Panels,
-    /// The number of lanes that all the terms fill.
-    terms: usize,
-    /// For each pair, the lanes of its terms.
-    spans: Vec<[Range<usize>; 2]>,
-    /// For each member, the weights of those lanes, pair after pair.
-    weights: Vec<Vec<Lanes>>,
+    /// Each class's panels.
+    spans: Vec<Range<usize>>,
+    /// For each member, its multipliers for the panels of both classes, pair after pair.
+    multipliers: Vec<Vec<Lanes>>,
 }
 
 /// What is saved.
@@ -50,25 +46,36 @@ pub(super) struct Parts {
 /// One member.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Machine {
-    /// The weights of each pair's terms, pair after pair.
+    /// Pair after pair: a weight for each feature under the linear kernel, and otherwise a
+    /// multiplier for each support vector of the two classes.
     pub coefficients: Vec<f32>,
-    /// For each pair, the log odds of its first class given that weighted sum.
+    /// For each pair, the log odds of its first class given the sum that those weigh.
     pub sigmoids: Vec<Sigmoid>,
 }
 
 impl Model for SvmModel {
     fn predict(&self, rows: &[f32], out: &mut [f32]) {
-        let Parts { columns, present, machines, .. } = &self.parts;
-        let mut terms = vec![Lanes::default(); LANES.min(rows.len() / columns) * self.terms];
-        let mut log_odds = vec![Lanes::default(); self.spans.len()];
+        let Parts { columns, present, kernel, machines, .. } = &self.parts;
+        let mut kernels =
+            vec![Lanes::default(); LANES.min(rows.len() / columns) * self.support.count()];
+        let mut sums = vec![Lanes::default(); machines[0].sigmoids.len()];
         let mut coupler = Coupler::new(present.count());
         let each = out.len() / machines.len();
         for (first_row, rows) in (0..).step_by(LANES).zip(rows.chunks(LANES * columns)) {
-            self.write_terms(rows, &mut terms);
+            kernel.evaluate(&self.support, rows, 0..self.support.count(), &mut kernels);
             for (member, out) in out.chunks_exact_mut(each).enumerate() {
-                let count = rows.len() / columns;
-                dispatch!(level(), simd => self.weigh(simd, member, &terms, count, &mut log_odds));
-                present.write(coupler.couple(&log_odds).iter(), first_row, out);
+                if *kernel == KernelFunction::Linear {
+                    let panel = Panels::new(*columns, rows.chunks_exact(*columns));
+                    panel.dots(&machines[member].coefficients, 0..1, &mut sums);
+                } else {
+                    let count = rows.len() / columns;
+                    dispatch!(level(), simd => self.weigh(simd, member, &kernels, count, &mut sums));
+                }
+                present.write(
+                    coupler.couple(&machines[member].sigmoids, &sums).iter(),
+                    first_row,
+                    out,
+                );
             }
         }
     }
@@ -79,52 +86,42 @@ impl Model for SvmModel {
 }
 
 impl SvmModel {
-    fn write_terms(&self, rows: &[f32], terms: &mut [Lanes]) {
-        let Parts { columns, kernel, .. } = self.parts;
-        if kernel == KernelFunction::Linear {
-            for (row, terms) in rows.chunks_exact(columns).zip(terms.chunks_exact_mut(self.terms)) {
-                Lanes::flat_mut(terms)[..columns].copy_from_slice(row);
-            }
-        } else {
-            kernel.evaluate(&self.support, rows, 0..self.terms, terms);
-        }
-    }
-
-    /// Writes each pair's log odds for `count` rows, a row in each lane.
+    /// Writes each pair's weighted sum of the kernel values of `count` rows, a row in each lane.
     #[simd]
     fn weigh<S: Simd>(
         &self,
         simd: S,
         member: usize,
-        terms: &[Lanes],
+        kernels: &[Lanes],
         count: usize,
-        log_odds: &mut [Lanes],
+        out: &mut [Lanes],
     ) {
-        let sigmoids = &self.parts.machines[member].sigmoids;
-        let mut rest = &self.weights[member][..];
-        for ((spans, sigmoid), log_odds) in self.spans.iter().zip(sigmoids).zip(log_odds) {
+        let mut rest = &self.multipliers[member][..];
+        for ((a, b), out) in pairs(self.spans.len()).zip(out) {
             let (first, second);
-            (first, rest) = rest.split_at(spans[0].len());
-            (second, rest) = rest.split_at(spans[1].len());
-            // Four rows share each load of the weights; past the last row, it is repeated.
-            for (row, margins) in (0..count).step_by(4).zip(log_odds.0.chunks_exact_mut(4)) {
+            (first, rest) = rest.split_at(self.spans[a].len());
+            (second, rest) = rest.split_at(self.spans[b].len());
+            // Four rows share each load of the multipliers; past the last row, it is repeated.
+            for (row, out) in (0..count).step_by(4).zip(out.0.chunks_exact_mut(4)) {
                 let mut sums = [f32x16::splat(simd, 0.0); 4];
-                for (span, weights) in spans.iter().zip([first, second]) {
+                for (start, multipliers) in
+                    [(self.spans[a].start, first), (self.spans[b].start, second)]
+                {
                     let of = |row: usize| {
-                        &terms[row.min(count - 1) * self.terms + span.start..][..weights.len()]
+                        &kernels[row.min(count - 1) * self.support.count() + start..]
+                            [..multipliers.len()]
                     };
                     let rows = [of(row), of(row + 1), of(row + 2), of(row + 3)];
-                    for (at, weight) in weights.iter().enumerate() {
-                        for (sum, terms) in sums.iter_mut().zip(rows) {
-                            *sum = terms[at].load(simd).mul_add(weight.load(simd), *sum);
+                    for (at, multiplier) in multipliers.iter().enumerate() {
+                        for (sum, kernels) in sums.iter_mut().zip(rows) {
+                            *sum = kernels[at].load(simd).mul_add(multiplier.load(simd), *sum);
                         }
                     }
                 }
-                for (margin, sum) in margins.iter_mut().zip(sums) {
-                    *margin = sum.reduce_sum();
+                for (out, sum) in out.iter_mut().zip(sums) {
+                    *out = sum.reduce_sum();
                 }
             }
-            log_odds.store(log_odds.load(simd).mul_add(sigmoid.slope, sigmoid.intercept));
         }
     }
 }
@@ -138,7 +135,7 @@ impl SavedModel for SvmModel {
     /// The support vectors all stay, as dropping some would change the order of the sums.
     fn narrow(&mut self, members: &[usize]) {
         self.parts.machines = pick(&self.parts.machines, members);
-        self.weights = pick(&self.weights, members);
+        self.multipliers = pick(&self.multipliers, members);
     }
 }
 
@@ -155,36 +152,22 @@ impl TryFrom<Parts> for SvmModel {
         parts.check()?;
         let Parts { columns, support_counts, .. } = &parts;
         let mut rows = parts.support_rows.chunks_exact(*columns);
-        let (mut padded, mut class_spans) = (Vec::new(), Vec::new());
+        let (mut padded, mut spans) = (Vec::new(), Vec::new());
         for &count in support_counts {
             let start = padded.len() / LANES;
             padded.extend(rows.by_ref().take(count));
             padded.resize(padded.len().next_multiple_of(LANES), &[][..]);
-            class_spans.push(start..padded.len() / LANES);
+            spans.push(start..padded.len() / LANES);
         }
         let support = Panels::new(*columns, padded.into_iter());
-
-        let is_linear = parts.kernel == KernelFunction::Linear;
-        let terms = if is_linear { columns.div_ceil(LANES) } else { support.count() };
-        let (spans, lengths): (Vec<_>, Vec<_>) = pairs(parts.present.count())
-            .map(|(a, b)| match is_linear {
-                true => ([0..terms, 0..0], [*columns, 0]),
-                false => (
-                    [a, b].map(|class| class_spans[class].clone()),
-                    [support_counts[a], support_counts[b]],
-                ),
-            })
-            .unzip();
         let lay_out = |machine: &Machine| {
             let mut coefficients = machine.coefficients.iter().copied();
-            lengths
-                .iter()
-                .flatten()
-                .flat_map(|&length| Lanes::pack(coefficients.by_ref().take(length)))
-                .collect()
+            let counts =
+                pairs(spans.len()).flat_map(|(a, b)| [support_counts[a], support_counts[b]]);
+            counts.flat_map(|count| Lanes::pack(coefficients.by_ref().take(count))).collect()
         };
-        let weights = parts.machines.iter().map(lay_out).collect();
-        Ok(Self { parts, support, terms, spans, weights })
+        let multipliers = parts.machines.iter().map(lay_out).collect();
+        Ok(Self { parts, support, spans, multipliers })
     }
 }
 
