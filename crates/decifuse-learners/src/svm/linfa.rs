@@ -27,15 +27,8 @@ impl Learner for LinfaSvm {
 
     fn check(&self, size: Size) -> Result<(), Error> {
         self.0.check(Size { rows: size.rows.min(MOST_ROWS), ..size })?;
-        let cap = self.0.max_iterations;
-        let is_default = cap == Svm::default().max_iterations;
-        require(
-            is_default,
-            "linfa-svm",
-            "max-iterations",
-            cap,
-            "left out, as linfa-svm sets its own",
-        )?;
+        let (cap, expected) = (self.0.max_iterations, "left out, as linfa-svm sets its own");
+        require(cap.is_none(), "linfa-svm", "max-iterations", cap.unwrap_or_default(), expected)?;
         self.check_pair(size.rows.div_ceil(size.classes.max(2)).saturating_mul(2).min(size.rows))
     }
 

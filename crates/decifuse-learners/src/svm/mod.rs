@@ -1,7 +1,7 @@
 //! Support vector machines (Cortes and Vapnik, "Support-vector networks", 1995).
 //!
 //! `one_against_one` makes a `problem` of each pair of classes. `dual` (with `smo` and `gram`),
-//! `primal` (with `symmetric`) or `linfa` solves it, and `platt` turns its margins into log odds. The `model` joins
+//! `primal` or `linfa` solves it, and `platt` turns its margins into log odds. The `model` joins
 //! the pairs by `coupling`.
 
 mod coupling;
@@ -15,7 +15,6 @@ mod platt;
 mod primal;
 mod problem;
 mod smo;
-mod symmetric;
 #[cfg(test)]
 mod tests;
 
@@ -50,8 +49,9 @@ pub struct Svm {
     pub degree: u32,
     /// The constant term of `poly`.
     pub offset: f32,
-    /// The most steps that one solve takes. A member that reaches it says so in a note.
-    pub max_iterations: usize,
+    /// The most steps that one solve takes. A member that reaches it says so in a note. The default
+    /// is 10,000 for each row, up to ten million.
+    pub max_iterations: Option<usize>,
 }
 
 /// How an [`Svm`] compares two rows.
@@ -76,14 +76,7 @@ impl Default for Svm {
 impl Svm {
     /// A member for each value of `c`, with the default for every other setting.
     pub fn new(kernel: Kernel, c: impl Into<Vec<f32>>) -> Self {
-        Self {
-            kernel,
-            c: c.into(),
-            gamma: None,
-            degree: 2,
-            offset: 1.0,
-            max_iterations: 10_000_000,
-        }
+        Self { kernel, c: c.into(), gamma: None, degree: 2, offset: 1.0, max_iterations: None }
     }
 
     fn kernel_function(&self, columns: usize) -> KernelFunction {
@@ -134,13 +127,7 @@ impl Learner for Svm {
             "from 1 to 10",
         )?;
         require((0.0..=1e9).contains(&self.offset), "svm", "offset", self.offset, "from 0 to 1e9")?;
-        require(
-            self.max_iterations > 0,
-            "svm",
-            "max-iterations",
-            self.max_iterations,
-            "at least 1",
-        )?;
+        require(self.max_iterations != Some(0), "svm", "max-iterations", 0, "at least 1")?;
         let classes = size.classes.min(size.rows);
         require(classes <= MOST_CLASSES, "svm", "classes", classes, "at most 500")?;
 

@@ -90,7 +90,7 @@ fn problem(
     training: &TrainingSet,
     [first, second]: [&[usize]; 2],
     fold_of: &[usize],
-    max_iterations: usize,
+    max_iterations: Option<usize>,
 ) -> Problem {
     let rows = [first, second].concat();
     let leaves_both = |fold: &usize| {
@@ -108,7 +108,7 @@ fn problem(
             .map(held_out)
             .filter(|rows| !rows.is_empty())
             .collect(),
-        max_iterations,
+        max_iterations: max_iterations.unwrap_or(10_000 * rows.len().min(1000)),
     }
 }
 

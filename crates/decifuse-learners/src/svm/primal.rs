@@ -5,6 +5,7 @@
 //! methods take thousands. Each subproblem is piecewise quadratic in the weights, and only the rows
 //! near the margin curve it.
 
+use decifuse_numeric::cholesky::Symmetric;
 use decifuse_numeric::panels::{LANES, Lanes, Panels};
 use decifuse_numeric::simd::{level, set_bits};
 use fearless_simd::prelude::*;
@@ -13,7 +14,6 @@ use fearless_simd_macros::simd;
 use rayon::prelude::*;
 
 use super::problem::{Problem, Solution, TOLERANCE};
-use super::symmetric::{Symmetric, add_multiple, dot};
 
 /// Beyond this, a system of equations in the features costs more than SMO does.
 pub(super) const MOST_FEATURES: usize = 2048;
@@ -100,7 +100,7 @@ impl<'a> Primal<'a> {
         self.penalty = penalty;
         dispatch!(level(), simd => self.update(simd));
         for _ in 0..MOST_STEPS.min(self.problem.max_iterations) {
-            let step = self.newton_step(self.pull.clone());
+            let Some(step) = self.newton_step(self.pull.clone()) else { break };
             let (length, reach) = dispatch!(level(), simd => self.search_line(simd, &step));
             let same_piece = self.take(&step, length);
             let is_lost_in_rounding = reach < 0.01 * TOLERANCE || length * reach < 1e-7;
@@ -128,22 +128,26 @@ impl<'a> Primal<'a> {
                 add_row(&mut pull, self.problem.row(panel * LANES + lane), change.into());
             }
         }
-        self.take(&self.newton_step(pull), 1.0);
+        if let Some(step) = self.newton_step(pull) {
+            self.take(&step, 1.0);
+        }
     }
 
-    fn newton_step(&self, pull: Vec<f64>) -> Step {
+    /// `None` if rounding has left the Hessian without an inverse.
+    fn newton_step(&self, pull: Vec<f64>) -> Option<Step> {
         let (softness, width) = (1.0 / f64::from(self.penalty), self.problem.width);
         let mut plane = pull;
         add_multiple(&mut plane[..width], &self.plane, -1.0);
         plane.iter_mut().for_each(|value| *value *= softness);
         // The bias is not penalised, so nothing else curves it when no row is free.
-        self.scatter.solve(|at| if at < width { softness } else { 1e-4 }, &mut plane);
+        let diagonal = |at| if at < width { softness.max(1e-9) } else { 1e-4 };
+        self.scatter.clone().factor(diagonal)?.solve(&mut plane);
 
         let weights: Vec<f32> = plane[..width].iter().map(|&weight| weight as f32).collect();
         let mut margins = Lanes::zeros(self.problem.rows());
         self.panels.dots(&weights, 0..margins.len(), &mut margins);
         Lanes::flat_mut(&mut margins).iter_mut().for_each(|margin| *margin += plane[width] as f32);
-        Step { plane, margins }
+        Some(Step { plane, margins })
     }
 
     /// The share of the step that ends near the least point on it, and the most that the whole step
@@ -227,4 +231,12 @@ fn clip<S: Simd>(value: f32x16<S>, limit: f32x16<S>) -> f32x16<S> {
 fn add_row(sums: &mut [f64], row: &[f32], factor: f64) {
     sums.iter_mut().zip(row).for_each(|(sum, &value)| *sum += factor * f64::from(value));
     sums[row.len()] += factor;
+}
+
+fn add_multiple(sums: &mut [f64], values: &[f64], factor: f64) {
+    sums.iter_mut().zip(values).for_each(|(sum, value)| *sum += factor * value);
+}
+
+fn dot(left: &[f64], right: &[f64]) -> f64 {
+    left.iter().zip(right).map(|(left, right)| left * right).sum()
 }
