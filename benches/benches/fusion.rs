@@ -2,7 +2,7 @@
 
 use std::hint::black_box;
 
-use criterion::{BenchmarkId, Criterion, Throughput, criterion_group, criterion_main};
+use criterion::{Criterion, Throughput, criterion_group, criterion_main};
 use decifuse_fusion::{Error, Fit, Fuser, Method, Profiles, Reference, Seed};
 use ndarray::Array3;
 use rand::RngExt;
@@ -27,12 +27,12 @@ fn batches(criterion: &mut Criterion) {
 }
 
 fn one_sample(criterion: &mut Criterion) {
-    let (profile, mut probabilities) = (random(1, 2), [0.0; 2]);
+    let profile = random(1, 2);
     let mut group = criterion.benchmark_group("one sample");
     for name in METHODS {
         let fuser = fit(name, 2).unwrap();
-        group.bench_function(BenchmarkId::from_parameter(name), |bencher| {
-            bencher.iter(|| fuser.fuse_one(black_box(&profile), None, &mut probabilities));
+        group.bench_function(name, |bencher| {
+            bencher.iter(|| fuser.label_one(black_box(&profile), None));
         });
     }
 }

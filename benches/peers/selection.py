@@ -67,8 +67,10 @@ def measure(members: int, rows: int, width: int, classes: int, tests: int) -> No
     )
     x, rng = x.astype(np.float32), np.random.default_rng(0)
     seen, labels, unseen = x[1_000:-tests], y[1_000:-tests], x[-tests:]
-    tree = partial(DecisionTreeClassifier, max_depth=8, min_samples_leaf=3, max_features="sqrt", random_state=0)
-    trees = [tree().fit(x[:1_000], y[:1_000], rng.poisson(size=1_000)) for _ in range(members)]
+    grow = partial(DecisionTreeClassifier, max_depth=8, min_samples_leaf=3, max_features="sqrt", random_state=0)
+    trees = [grow().fit(x[:1_000], y[:1_000], rng.poisson(size=1_000)) for _ in range(members)]
+    # The row timed alone is one that the members dispute, since no selector searches for the others.
+    unseen = np.roll(unseen, -np.std([tree.predict(unseen) for tree in trees], 0).argmax(), 0)
     parts = (seen, unseen, unseen[:1])
     pool = [Saved({(len(part), float(part[0, 0])): tree.predict_proba(part) for part in parts}) for tree in trees]
     train, test = (np.stack([member.predict_proba(part) for member in pool], dtype=np.float32) for part in parts[:2])

@@ -13,14 +13,14 @@ use ndarray::Array1;
 use ndarray_npy::read_npy;
 
 const SMALL: &str =
-    "16×4096×2 16×1024×10 2×20000×3 5×4000×7 200×256×37 200×2000×2 5×64×1000 16×1×2";
+    "16×4096×2 16×1024×10 2×20000×3 5×4000×7 200×256×37 200×2000×2 5×64×1000 16×1×2 16×1×37";
 const LARGE: &str = "16×4000000×2 16×800000×10 8×100000×100 2×10000000×2";
 const UNCHECKED: &str = "16×1000000×2";
 const FITTED: &str = "20×768×2 20×50000×2 20×2000×26";
 
 const SIMPLE: &str = "sum product min max mcv templates";
 const OTHERS: &str =
-    "median vote weighted-vote weighted-sum borda dempster-shafer naive-bayes bks stacking";
+    "median vote weighted-vote weighted-sum borda dempster-shafer naive-bayes bks stacking auto";
 
 fn main() -> Result<()> {
     for shape in SMALL.split(' ') {
@@ -68,7 +68,9 @@ impl Case {
 
     fn time_labels(&self, names: impl Iterator<Item = &'static str>) -> Result<()> {
         let (test, read) = (&self.test, read_seconds(&self.members()));
-        let (mut labels, mut probabilities) = (vec![0; test.rows()], vec![0.0; test.classes()]);
+        let mut labels = vec![0; test.rows()];
+        let (sum, mut shares) = (self.fit("sum")?, vec![1.0; test.rows() * test.classes()]);
+        time(&format!("sum to probabilities {}", self.shape), || sum.fuse(test, &mut shares));
         for name in names {
             // Fitting stacking on the widest profiles would take most of the run.
             if name == "stacking" && test.members() * test.classes() > 400 {
@@ -76,7 +78,7 @@ impl Case {
             }
             let (case, fuser) = (format!("{name} {}", self.shape), self.fit(name)?);
             if test.rows() == 1 {
-                time(&case, || fuser.fuse_one(black_box(test), None, &mut probabilities));
+                time(&case, || fuser.label_one(black_box(test), None));
                 continue;
             }
             fuser.labels(test, &mut labels)?;

@@ -6,11 +6,13 @@ use ndarray::{ArrayView2, Axis};
 use rayon::prelude::*;
 
 use crate::check::{self, Origin};
-use crate::kernel::{Block, LANES};
+use crate::kernel::{Aligned, BLOCK_VALUES, Block, LANES};
 use crate::{Error, Profiles, Result};
 
-/// The values of one member in a block.
-const BLOCK_VALUES: usize = 4096;
+/// A batch of more values than this is taken not to be in a core's own cache.
+const CACHED_VALUES: usize = 1 << 18;
+/// The CPU's prefetcher needs runs this long to reach the full bandwidth of memory.
+const STREAMED_VALUES: usize = 1 << 15;
 /// With fewer operations than this, waking another thread costs more than it saves.
 const PARALLEL_OPERATIONS: usize = 1 << 20;
 
@@ -87,7 +89,7 @@ impl<'a> Batch<'a> {
             Error::unless_equal("rows of features", self.rows, features.nrows())?;
         }
         let Some(width) = out.len().checked_div(self.rows) else { return Ok(()) };
-        let block_rows = (BLOCK_VALUES / self.classes / LANES).max(1) * LANES;
+        let block_rows = self.block_rows(used.len(), cost);
         let run = |buffers: &mut Buffers, (index, out): (usize, &mut [T])| {
             let start = index * block_rows;
             self.visit_block(used, start..start + out.len() / width, buffers, out, visit)
@@ -104,6 +106,23 @@ impl<'a> Batch<'a> {
         blocks.map_init(Buffers::default, run).find_first(Result::is_err).unwrap_or(Ok(()))
     }
 
+    fn block_rows(&self, members: usize, cost: usize) -> usize {
+        let is_streamed =
+            cost == 1 && self.is_cold(members) && matches!(self.source, Source::Checked(_));
+        let rows = if is_streamed {
+            STREAMED_VALUES / self.classes
+        } else {
+            // Costly rows come in smaller blocks, so that a few hundred of them can be shared out.
+            let shared = 4 * PARALLEL_OPERATIONS / (self.classes * members).saturating_mul(cost);
+            shared.max(64).min(BLOCK_VALUES / self.classes)
+        };
+        (rows / LANES).max(1) * LANES
+    }
+
+    fn is_cold(&self, members: usize) -> bool {
+        self.rows * self.classes * members > CACHED_VALUES
+    }
+
     fn visit_block<T>(
         &self,
         used: &[usize],
@@ -115,29 +134,37 @@ impl<'a> Batch<'a> {
         let features = self.features.as_ref().map(|x| x.slice_axis(Axis(0), rows.clone().into()));
         let members = match &self.source {
             Source::Checked(profiles) => {
-                return visit(&Block::new(profiles, used, rows, features), out, scratch);
+                let mut block = Block::new(profiles, used, rows, features);
+                block.is_cold = self.is_cold(used.len());
+                return visit(&block, out, scratch);
             }
             Source::Unchecked(members) => members,
         };
-        converted.resize(members.len(), Vec::new());
+        converted.resize_with(members.len(), Aligned::default);
         let cells = rows.start * self.classes..rows.end * self.classes;
         let checked = members.iter().zip(converted).enumerate().map(|(member, (values, spare))| {
-            let origin = Origin { member, first_row: rows.start };
-            Ok(check::probabilities(values.slice(cells.clone()), self.classes, spare, origin)?
-                .into())
+            let values = values.slice(cells.clone());
+            if let Some(values) = check::borrow(values, self.classes) {
+                return Ok(values.into());
+            }
+            let (spare, origin) =
+                (spare.take(cells.len()), Origin { member, first_row: rows.start });
+            check::convert(values, self.classes, spare, origin)?;
+            Ok((&*spare).into())
         });
         let profiles = Profiles::trusted(checked.collect::<Result<_>>()?, self.classes);
-        let block = Block::new(&profiles, used, 0..rows.len(), features).numbered_from(rows.start);
+        let mut block = Block::new(&profiles, used, 0..rows.len(), features);
+        block.first_row = rows.start;
         visit(&block, out, scratch)
     }
 }
 
-pub(crate) type Visit<'a, T> = dyn Fn(&Block, &mut [T], &mut Vec<f32>) -> Result<()> + Sync + 'a;
+pub(crate) type Visit<'a, T> = dyn Fn(&Block, &mut [T], &mut Aligned) -> Result<()> + Sync + 'a;
 
 #[derive(Default)]
 struct Buffers {
-    converted: Vec<Vec<f32>>,
-    scratch: Vec<f32>,
+    converted: Vec<Aligned>,
+    scratch: Aligned,
 }
 
 impl<'a> From<&'a Profiles<'_>> for Batch<'a> {
@@ -167,7 +194,7 @@ impl Values<'_> {
         Ok(expected)
     }
 
-    fn len(&self) -> usize {
+    pub(crate) fn len(&self) -> usize {
         match self {
             Self::F32(values) => values.len(),
             Self::F64(values) => values.len(),

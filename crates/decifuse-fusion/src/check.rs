@@ -7,7 +7,7 @@ use fearless_simd::prelude::*;
 use fearless_simd::{dispatch, f32x16, mask32x16};
 use fearless_simd_macros::simd;
 
-use crate::kernel::{LANES, tiles};
+use crate::kernel::{BLOCK_VALUES, LANES, prefetch, tiles};
 use crate::{Error, Fault, Result, Values};
 
 /// A row whose sum is this near to one is used as it stands.
@@ -17,28 +17,30 @@ const SURELY_EXACT: f32 = 5e-5;
 /// What `1 - a - b` can leave below zero.
 const NEGATIVE_NOISE: f64 = -1e-6;
 
-/// Returns the member's rows as probabilities: its own buffer if it can, else `spare`, filled.
-pub fn probabilities<'a>(
-    values: Values<'a>,
-    classes: usize,
-    spare: &'a mut Vec<f32>,
-    origin: Origin,
-) -> Result<&'a [f32]> {
-    spare.clear();
+/// The member's own buffer, if it can be used as it stands.
+pub fn borrow(values: Values<'_>, classes: usize) -> Option<&[f32]> {
     match values {
-        Values::F32(values) if are_exact(values, classes) => return Ok(values),
-        Values::F32(values) => {
-            spare.resize(values.len(), 0.0);
-            mend_rows(values, classes, spare, origin)?;
-        }
+        Values::F32(values) if are_exact(values, classes) => Some(values),
+        _ => None,
+    }
+}
+
+/// Writes the member's rows as probabilities.
+pub fn convert(values: Values, classes: usize, out: &mut [f32], origin: Origin) -> Result<()> {
+    match values {
+        Values::F32(values) => mend_rows(values, classes, out, origin),
         Values::F64(values) => {
-            dispatch!(level(), simd => narrow(simd, values, spare));
-            if !are_exact(spare, classes) {
-                mend_rows(values, classes, spare, origin)?;
-            }
+            dispatch!(level(), simd => narrow(simd, values, out));
+            if are_exact(out, classes) { Ok(()) } else { mend_rows(values, classes, out, origin) }
         }
     }
-    Ok(spare)
+}
+
+/// [`convert`] into a new buffer.
+pub fn converted(values: Values, classes: usize, member: usize) -> Result<Vec<f32>> {
+    let mut out = vec![0.0; values.len()];
+    convert(values, classes, &mut out, Origin { member, first_row: 0 })?;
+    Ok(out)
 }
 
 /// Where a run of rows comes from, for errors.
@@ -48,8 +50,7 @@ pub struct Origin {
     pub first_row: usize,
 }
 
-/// Whether every row can be used as it stands.
-pub fn are_exact(values: &[f32], classes: usize) -> bool {
+fn are_exact(values: &[f32], classes: usize) -> bool {
     dispatch!(level(), simd => scan(simd, values, classes))
 }
 
@@ -70,6 +71,7 @@ fn scan<S: Simd>(simd: S, values: &[f32], classes: usize) -> bool {
         let (vectors, rest) = row.as_chunks::<LANES>();
         let (mut sums, mut low) = (zero, zero);
         for vector in vectors {
+            prefetch(vector, BLOCK_VALUES);
             let vector = f32x16::load_array_ref(simd, vector);
             (sums, low) = (sums + vector, low.min(vector));
         }
@@ -93,6 +95,7 @@ fn scan_tiles<S: Simd>(
 ) -> (f32x16<S>, mask32x16<S>) {
     let (mut least, mut exact) = (f32x16::splat(simd, 0.0), mask32x16::splat(simd, true));
     for rows in values.chunks_exact(LANES * tile.len()) {
+        prefetch(rows, BLOCK_VALUES);
         tiles::load(simd, rows, tile);
         let (mut sum, mut low) = (tile[0], tile[0]);
         for &class in &tile[1..] {
@@ -104,11 +107,14 @@ fn scan_tiles<S: Simd>(
 }
 
 #[simd]
-fn narrow<S: Simd>(_: S, values: &[f64], out: &mut Vec<f32>) {
-    out.resize(values.len(), 0.0);
-    for (out, &value) in out.iter_mut().zip(values) {
-        *out = value as f32;
+fn narrow<S: Simd>(_: S, values: &[f64], out: &mut [f32]) {
+    let ((vectors, rest), (outs, out_rest)) =
+        (values.as_chunks::<LANES>(), out.as_chunks_mut::<LANES>());
+    for (out, vector) in outs.iter_mut().zip(vectors) {
+        prefetch(vector, BLOCK_VALUES);
+        *out = vector.map(|value| value as f32);
     }
+    out_rest.iter_mut().zip(rest).for_each(|(out, &value)| *out = value as f32);
 }
 
 fn mend_rows<T: Copy + Into<f64>>(

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::batch::Visit;
 use crate::custom::Custom;
-use crate::kernel::{Block, decide};
+use crate::kernel::{Block, Scratch, decide};
 use crate::rule::AnyRule;
 use crate::{Batch, Combiner, Error, Firings, Profiles, Result, Selector};
 
@@ -46,7 +46,7 @@ impl Fuser {
     /// Writes each sample's class.
     pub fn labels<'a>(&self, batch: impl Into<Batch<'a>>, labels: &mut [usize]) -> Result<()> {
         self.run(&batch.into(), 1, labels, &|block, out, scores| {
-            scores.resize(block.rows * block.classes, 0.0);
+            let scores = scores.take(block.rows * block.classes);
             self.0.rule.get().score(block, scores)?;
             decide::labels(scores, block.classes, out);
             Ok(())
@@ -63,13 +63,24 @@ impl Fuser {
         features: Option<&[f32]>,
         probabilities: &mut [f32],
     ) -> Result<usize> {
-        self.check_shape(profile.members(), profile.classes())?;
-        Error::unless_equal("row", 1, profile.rows())?;
         Error::unless_equal("places in the output", self.0.classes, probabilities.len())?;
-        let features = features.map(|row| ArrayView1::from(row).insert_axis(Axis(0)));
-        let rule = self.0.rule.get();
-        rule.score(&Block::new(profile, &self.0.used, 0..1, features), probabilities)?;
-        Ok(decide::one(rule.link(), probabilities))
+        self.score_one(profile, features, probabilities)?;
+        Ok(decide::one(self.0.rule.get().link(), probabilities))
+    }
+
+    /// The class of one sample, which takes less time than its probabilities.
+    #[inline]
+    pub fn label_one(&self, profile: &Profiles, features: Option<&[f32]>) -> Result<usize> {
+        if self.0.classes == 2 {
+            let mut scores = [0.0; 2];
+            self.score_one(profile, features, &mut scores)?;
+            return Ok(usize::from(scores[1] > scores[0]));
+        }
+        let (mut scores, mut label) = (Scratch::new(), [0]);
+        scores.resize(self.0.classes, 0.0);
+        self.score_one(profile, features, &mut scores)?;
+        decide::labels(&scores, self.0.classes, &mut label);
+        Ok(label[0])
     }
 
     /// Writes each sample's supports, which sum to one. They are its probabilities, except that
@@ -132,7 +143,7 @@ impl Fuser {
     /// Writes how much each member counted for each sample, row after row. A row sums to one.
     pub fn row_weights<'a>(&self, batch: impl Into<Batch<'a>>, weights: &mut [f32]) -> Result<()> {
         self.run(&batch.into(), self.0.members, weights, &|block, out, used| {
-            used.resize(block.rows * block.members(), 0.0);
+            let used = used.take(block.rows * block.members());
             self.0.rule.get().row_weights(block, used)?;
             let rows = used.chunks_exact(block.members()).zip(out.chunks_exact_mut(self.0.members));
             rows.for_each(|(used, out)| self.spread(used, out));
@@ -230,6 +241,19 @@ impl Fuser {
         self.check_shape(batch.members(), batch.classes())?;
         Error::unless_equal("places in the output", batch.rows() * width, out.len())?;
         batch.for_each_block(&self.0.used, self.0.rule.get().cost(self.0.classes), out, visit)
+    }
+
+    #[inline]
+    fn score_one(
+        &self,
+        profile: &Profiles,
+        features: Option<&[f32]>,
+        scores: &mut [f32],
+    ) -> Result<()> {
+        self.check_shape(profile.members(), profile.classes())?;
+        Error::unless_equal("row", 1, profile.rows())?;
+        let features = features.map(|row| ArrayView1::from(row).insert_axis(Axis(0)));
+        self.0.rule.get().score(&Block::new(profile, &self.0.used, 0..1, features), scores)
     }
 
     #[inline]

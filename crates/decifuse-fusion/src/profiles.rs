@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use ndarray::{Array3, ArrayView2};
 
-use crate::check::{self, Origin};
+use crate::check;
 use crate::kernel::decide;
 use crate::{Batch, Error, Result, Values};
 
@@ -36,13 +36,9 @@ impl<'a> Profiles<'a> {
     ) -> Result<Self> {
         let members: Vec<Values> = members.into_iter().map(Into::into).collect();
         Values::rows(&members, classes)?;
-        let check = |(member, values)| {
-            let mut spare = Vec::new();
-            check::probabilities(values, classes, &mut spare, Origin { member, first_row: 0 })?;
-            Ok(match values {
-                Values::F32(values) if spare.is_empty() => Cow::Borrowed(values),
-                _ => Cow::Owned(spare),
-            })
+        let check = |(member, values)| match check::borrow(values, classes) {
+            Some(values) => Ok(Cow::Borrowed(values)),
+            None => check::converted(values, classes, member).map(Cow::Owned),
         };
         let checked = members.into_iter().enumerate().map(check).collect::<Result<_>>()?;
         Ok(Self::trusted(checked, classes))
@@ -52,17 +48,11 @@ impl<'a> Profiles<'a> {
     pub fn one(profile: impl Into<Values<'a>>, classes: usize) -> Result<Self> {
         let profile = profile.into();
         let members = Values::rows(&[profile], classes)?;
-        match profile {
-            Values::F32(values) if members > 0 && check::are_exact(values, classes) => {
-                Ok(Self { storage: Storage::Stacked(values.into()), members, rows: 1, classes })
-            }
-            _ => {
-                let mut spare = Vec::new();
-                let origin = Origin { member: 0, first_row: 0 };
-                check::probabilities(profile, classes, &mut spare, origin).map_err(transposed)?;
-                Self::stacked(spare, (members, 1, classes))
-            }
-        }
+        let values = match check::borrow(profile, classes) {
+            Some(values) => Cow::Borrowed(values),
+            None => check::converted(profile, classes, 0).map_err(transposed)?.into(),
+        };
+        Self::stacked(values, (members, 1, classes))
     }
 
     /// Takes over an array of shape `[members, rows, classes]`, in any memory order.
@@ -74,13 +64,12 @@ impl<'a> Profiles<'a> {
         values.drain(..offset.unwrap_or(0));
         values.truncate(length);
         Values::rows(&[Values::F32(&values)], classes)?;
-        let mut spare = Vec::new();
         for (member, values) in values.chunks_mut((rows * classes).max(1)).enumerate() {
-            let origin = Origin { member, first_row: 0 };
-            check::probabilities(Values::F32(values), classes, &mut spare, origin)?;
-            values[..spare.len()].copy_from_slice(&spare);
+            if check::borrow(Values::F32(values), classes).is_none() {
+                values.copy_from_slice(&check::converted(Values::F32(values), classes, member)?);
+            }
         }
-        Self::stacked(values, shape)
+        Self::stacked(values.into(), shape)
     }
 
     /// The number of members.
@@ -154,7 +143,7 @@ impl<'a> Profiles<'a> {
         let classes = self.classes;
         let mut values = Vec::with_capacity(self.members * rows.len() * classes);
         (0..self.members).for_each(|member| self.gather(member, rows, &mut values));
-        Profiles::stacked(values, (self.members, rows.len(), classes))
+        Profiles::stacked(values.into(), (self.members, rows.len(), classes))
     }
 
     /// These profiles with the samples' features, which most dynamic selectors need.
@@ -198,10 +187,13 @@ impl<'a> Profiles<'a> {
         }
     }
 
-    fn stacked(values: Vec<f32>, (members, rows, classes): (usize, usize, usize)) -> Result<Self> {
+    fn stacked(
+        values: Cow<'a, [f32]>,
+        (members, rows, classes): (usize, usize, usize),
+    ) -> Result<Self> {
         match members {
             0 => Err(Error::NoMembers),
-            _ => Ok(Self { storage: Storage::Stacked(values.into()), members, rows, classes }),
+            _ => Ok(Self { storage: Storage::Stacked(values), members, rows, classes }),
         }
     }
 }

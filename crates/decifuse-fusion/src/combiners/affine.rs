@@ -21,9 +21,47 @@ impl Affine {
         has_shape(&self.weights, &[members, classes, classes])
             && has_shape(&self.offsets, &[members, classes])
     }
+
+    /// Adds the member's scores for the classes from `first` on.
+    #[inline(always)]
+    pub fn add<S: Simd, V: Lane<S>>(
+        &self,
+        simd: S,
+        member: usize,
+        first: usize,
+        row: &[V],
+        totals: &mut [V],
+    ) {
+        let (classes, size) = (row.len(), row.len() * row.len());
+        let weights = &self.weights[member * size..(member + 1) * size];
+        let offsets = &self.offsets[member * classes..(member + 1) * classes];
+        let done = add_groups::<S, V, 6>(simd, first, weights, offsets, row, totals);
+        let done = add_groups::<S, V, 3>(simd, done, weights, offsets, row, totals);
+        add_groups::<S, V, 1>(simd, done, weights, offsets, row, totals);
+    }
 }
 
-impl RowRule for Affine {
+/// Scores each class by its lead over the first, which a softmax cannot tell from its own score.
+/// That spares one class's work: with two classes, half of it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Leads(pub Affine);
+
+impl Leads {
+    /// The first class keeps its own weights and offsets, though they are not needed to score.
+    pub fn new(mut affine: Affine, classes: usize) -> Self {
+        for (values, width) in [(&mut affine.weights, classes), (&mut affine.offsets, 1)] {
+            for member in values.chunks_exact_mut(classes * width) {
+                let (first, others) = member.split_at_mut(width);
+                for other in others.chunks_exact_mut(width) {
+                    other.iter_mut().zip(&*first).for_each(|(other, first)| *other -= first);
+                }
+            }
+        }
+        Self(affine)
+    }
+}
+
+impl RowRule for Leads {
     #[inline(always)]
     fn add<S: Simd, V: Lane<S>>(
         &self,
@@ -33,12 +71,7 @@ impl RowRule for Affine {
         totals: &mut [V],
         _: &mut [V],
     ) {
-        let classes = row.len();
-        let weights = &self.weights[member * classes * classes..][..classes * classes];
-        let offsets = &self.offsets[member * classes..][..classes];
-        let done = add_groups::<S, V, 4>(simd, 0, weights, offsets, row, totals);
-        let done = add_groups::<S, V, 2>(simd, done, weights, offsets, row, totals);
-        add_groups::<S, V, 1>(simd, done, weights, offsets, row, totals);
+        self.0.add(simd, member, 1, row, totals);
     }
 }
 
@@ -61,7 +94,7 @@ fn add_groups<S: Simd, V: Lane<S>, const GROUP: usize>(
         }
         for (index, &support) in row.iter().enumerate() {
             for at in 0..GROUP {
-                sums[at] = sums[at] + support * group[at][index];
+                sums[at] = sums[at].plus_product(simd, support, group[at][index]);
             }
         }
         for (total, sum) in totals[class..class + GROUP].iter_mut().zip(sums) {

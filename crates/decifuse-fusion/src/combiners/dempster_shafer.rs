@@ -35,7 +35,7 @@ impl RowRule for DempsterShafer {
     ) {
         let (zero, one) = (V::all(simd, 0.0), V::all(simd, 1.0));
         near.fill(zero);
-        self.0.add(simd, member, row, near, &mut []);
+        self.0.add(simd, member, 0, row, near);
         let (mut own, mut sum, mut none) = (zero, zero, one);
         for &support in row {
             own = own + support * support;

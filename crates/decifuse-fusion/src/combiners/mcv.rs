@@ -3,13 +3,11 @@
 //! "Ensemble of Classifiers with Modification of Confidence Values", LNCS 9842,
 //! doi:10.1007/978-3-319-45378-1_42.
 
-use fearless_simd::Simd;
 use serde::{Deserialize, Serialize};
 use strum::{Display, VariantArray};
 
-use crate::kernel::cells::{self, CellRule, RUN};
-use crate::kernel::{Block, Lane};
-use crate::rule::{Rule, are_weights, has_shape};
+use super::scheme::{Scheme, Thresholds};
+use crate::rule::{are_weights, has_shape};
 use crate::{Error, Reference, Result};
 
 /// The parameters of `mcv`.
@@ -82,7 +80,7 @@ impl Mcv {
         let (members, classes) = (reference.profiles().members(), reference.profiles().classes());
         let moments: Vec<_> = (0..members).flat_map(|k| self.moments(reference, k)).collect();
         let [low, high] = self.betas.map(|beta| moments.iter().map(|m| m.bound(beta)).collect());
-        Scheme::repeat(Thresholds { classes, low, high, multipliers: self.multipliers })
+        Scheme::new(Thresholds { classes, low, high, multipliers: self.multipliers })
     }
 
     fn moments(&self, reference: &Reference, member: usize) -> Vec<Moments> {
@@ -130,121 +128,5 @@ impl Moments {
         let gap = self.sum / self.count.max(1.0);
         let variance = (self.squares - self.sum * gap).max(0.0) / (self.count - 1.0).max(1.0);
         (self.first + gap + f64::from(beta) * variance.sqrt()) as f32
-    }
-}
-
-/// The thresholds, with each member's repeated so that a run of cells can start at any class.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(try_from = "Thresholds", into = "Thresholds")]
-pub struct Scheme(Thresholds);
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-struct Thresholds {
-    classes: usize,
-    low: Vec<f32>,
-    high: Vec<f32>,
-    multipliers: [f32; 3],
-}
-
-impl Thresholds {
-    /// Cuts or repeats each member's `old` values to `new` values.
-    fn resized(self, old: usize, new: usize) -> Self {
-        let [low, high] = [self.low, self.high].map(|bounds| {
-            let members = bounds.chunks_exact(old);
-            members.flat_map(|member| member.iter().copied().cycle().take(new)).collect()
-        });
-        Self { low, high, ..self }
-    }
-}
-
-impl Scheme {
-    fn repeat(thresholds: Thresholds) -> Self {
-        let classes = thresholds.classes;
-        Self(thresholds.resized(classes, classes + RUN))
-    }
-
-    pub fn firings(&self, block: &Block) -> Firings {
-        let mut counts = [0; 3];
-        self.for_each_support(block, |_, _, _, band| counts[band] += 1);
-        let [low, middle, high] = counts;
-        Firings { low, middle, high }
-    }
-
-    /// Visits each member, row and support, with the index of its multiplier.
-    fn for_each_support(&self, block: &Block, mut visit: impl FnMut(usize, usize, f32, usize)) {
-        for member in 0..block.members() {
-            let start = member * (block.classes + RUN);
-            let (low, high) = (&self.0.low[start..], &self.0.high[start..]);
-            for (row, supports) in block.member(member).chunks_exact(block.classes).enumerate() {
-                for ((&support, &low), &high) in supports.iter().zip(low).zip(high) {
-                    let band = if support >= high { 2 } else { usize::from(support > low) };
-                    visit(member, row, support, band);
-                }
-            }
-        }
-    }
-}
-
-impl CellRule for Scheme {
-    type Member<'a> = (&'a [f32], &'a [f32]);
-
-    #[inline(always)]
-    fn member(&self, member: usize, class: usize) -> Self::Member<'_> {
-        let start = member * (self.0.classes + RUN) + class;
-        (&self.0.low[start..][..RUN], &self.0.high[start..][..RUN])
-    }
-
-    #[inline(always)]
-    fn fold<S: Simd, V: Lane<S>>(
-        &self,
-        simd: S,
-        (low, high): Self::Member<'_>,
-        offset: usize,
-        total: V,
-        support: V,
-    ) -> V {
-        let (low, high) = (V::first(simd, &low[offset..]), V::first(simd, &high[offset..]));
-        let [damp, keep, raise] = self.0.multipliers;
-        let unraised = support.if_above(low, V::all(simd, keep), V::all(simd, damp));
-        total + support * support.if_at_least(high, V::all(simd, raise), unraised)
-    }
-}
-
-impl Rule for Scheme {
-    fn score(&self, block: &Block, scores: &mut [f32]) -> Result<()> {
-        cells::score(self, block, scores);
-        Ok(())
-    }
-
-    fn row_weights(&self, block: &Block, out: &mut [f32]) -> Result<()> {
-        out.fill(0.0);
-        self.for_each_support(block, |member, row, support, band| {
-            out[row * block.members() + member] += support * self.0.multipliers[band];
-        });
-        Ok(())
-    }
-
-    fn is_valid(&self, members: usize, classes: usize) -> bool {
-        let shape = [members, classes + RUN];
-        self.0.classes == classes
-            && has_shape(&self.0.low, &shape)
-            && has_shape(&self.0.high, &shape)
-            && are_weights(&self.0.multipliers, 3)
-    }
-}
-
-impl TryFrom<Thresholds> for Scheme {
-    type Error = Error;
-
-    fn try_from(thresholds: Thresholds) -> Result<Self> {
-        let has_a_member = (2..=thresholds.low.len()).contains(&thresholds.classes);
-        if has_a_member { Ok(Self::repeat(thresholds)) } else { Err(Error::Damaged) }
-    }
-}
-
-impl From<Scheme> for Thresholds {
-    fn from(Scheme(thresholds): Scheme) -> Self {
-        let classes = thresholds.classes;
-        thresholds.resized(classes + RUN, classes)
     }
 }

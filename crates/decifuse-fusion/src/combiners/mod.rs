@@ -10,6 +10,7 @@ pub mod mcv;
 pub mod median;
 pub mod naive_bayes;
 pub mod product;
+pub mod scheme;
 pub mod simple;
 pub mod stacking;
 pub mod templates;

@@ -56,10 +56,7 @@ impl Plain for Max {
 
 impl<P: Plain> CellRule for P {
     const START: f32 = <P as Plain>::START;
-    type Member<'a>
-        = ()
-    where
-        P: 'a;
+    type Member = ();
 
     #[inline(always)]
     fn member(&self, _: usize, _: usize) {}
@@ -81,7 +78,7 @@ impl<P: Plain> Rule for P {
 pub struct WeightedSum(pub Vec<f32>);
 
 impl CellRule for WeightedSum {
-    type Member<'a> = f32;
+    type Member = f32;
 
     #[inline(always)]
     fn member(&self, member: usize, _: usize) -> f32 {

@@ -6,18 +6,20 @@ use decifuse_numeric::logistic::Logistic;
 use ndarray::{Array2, ArrayView2, s};
 use serde::{Deserialize, Serialize};
 
-use super::affine::Affine;
+use super::affine::{Affine, Leads};
 use crate::kernel::decide::Link;
 use crate::kernel::{Block, rows};
-use crate::rule::Rule;
+use crate::rule::{Rule, are_weights};
 use crate::{Error, Reference, Result};
 
-/// The offset of a class that had no rows, which no profile can make up for.
-const NEVER: f32 = -1e6;
+/// The offset of a class that had no rows, whose probability is then as good as zero.
+const NEVER: f32 = -200.0;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Stacking {
-    scores: Affine,
+    scores: Leads,
+    /// The size of each member's coefficients.
+    sizes: Vec<f32>,
     pub converged: bool,
 }
 
@@ -49,7 +51,13 @@ impl Stacking {
         let mut offsets = vec![0.0; members * classes];
         fit.model.predict(&vec![0.0; members * kept], &mut offsets[..classes]);
         offsets[..classes].iter_mut().for_each(|offset| *offset = offset.ln().max(NEVER));
-        Ok(Self { scores: Affine { weights, offsets }, converged: fit.converged })
+        let tables = weights.chunks_exact(classes * classes);
+        let sizes = tables.map(|table| table.iter().map(|w| w * w).sum::<f32>().sqrt()).collect();
+        Ok(Self {
+            scores: Leads::new(Affine { weights, offsets }, classes),
+            sizes,
+            converged: fit.converged,
+        })
     }
 }
 
@@ -67,13 +75,11 @@ impl Rule for Stacking {
         classes
     }
 
-    /// The size of each member's coefficients.
-    fn weights(&self, members: usize) -> Vec<f32> {
-        let tables = self.scores.weights.chunks_exact(self.scores.weights.len() / members);
-        tables.map(|table| table.iter().map(|weight| weight * weight).sum::<f32>().sqrt()).collect()
+    fn weights(&self, _: usize) -> Vec<f32> {
+        self.sizes.clone()
     }
 
     fn is_valid(&self, members: usize, classes: usize) -> bool {
-        self.scores.is_valid(members, classes)
+        self.scores.0.is_valid(members, classes) && are_weights(&self.sizes, members)
     }
 }

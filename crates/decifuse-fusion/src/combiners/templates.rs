@@ -5,7 +5,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::affine::Affine;
+use super::affine::{Affine, Leads};
 use crate::kernel::decide::{self, Link};
 use crate::kernel::{Block, rows};
 use crate::rule::Rule;
@@ -16,7 +16,7 @@ const MOST_SCORES: usize = 1 << 16;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Templates {
-    nearness: Affine,
+    nearness: Leads,
     scale: f32,
 }
 
@@ -42,7 +42,8 @@ pub fn nearness(reference: &Reference) -> Affine {
 
 impl Templates {
     pub fn fit(reference: &Reference) -> Result<Self> {
-        let (profiles, nearness) = (reference.profiles(), nearness(reference));
+        let profiles = reference.profiles();
+        let nearness = Leads::new(nearness(reference), profiles.classes());
         let sample = reference.sample(MOST_SCORES / profiles.classes());
         let labels: Vec<_> = sample.iter().map(|&row| reference.labels()[row]).collect();
         let (sample, used) =
@@ -57,10 +58,14 @@ impl Templates {
         rows::score(&self.nearness, block, out);
         let (members, classes) = (block.members(), block.classes);
         for (row, scores) in out.chunks_exact_mut(classes).enumerate() {
-            let own = (0..members).map(|k| square(&block.member(k)[row * classes..][..classes]));
-            let own: f32 = own.sum();
+            let distance = |member: usize| {
+                let first_template = &self.nearness.0.weights[member * classes * classes..];
+                let supports = block.member(member)[row * classes..][..classes].iter();
+                supports.zip(first_template).map(|(p, t)| (p - t) * (p - t)).sum::<f32>()
+            };
+            let from_first: f32 = (0..members).map(distance).sum();
             for score in scores {
-                *score = (1.0 - (own - 2.0 * *score) / (members * classes) as f32).max(0.0);
+                *score = (1.0 - (from_first - 2.0 * *score) / (members * classes) as f32).max(0.0);
             }
         }
     }
@@ -112,6 +117,6 @@ impl Rule for Templates {
     }
 
     fn is_valid(&self, members: usize, classes: usize) -> bool {
-        self.nearness.is_valid(members, classes) && (1e-9..=1e9).contains(&self.scale)
+        self.nearness.0.is_valid(members, classes) && (1e-9..=1e9).contains(&self.scale)
     }
 }

@@ -3,7 +3,9 @@
 //! Kuncheva and Rodríguez, "A weighted voting framework for classifiers ensembles", Knowledge and
 //! Information Systems 38, 2014.
 
-use fearless_simd::Simd;
+use decifuse_numeric::simd::level;
+use fearless_simd::{Simd, dispatch};
+use fearless_simd_macros::simd;
 use serde::{Deserialize, Serialize};
 
 use crate::kernel::rows::{self, RowRule};
@@ -34,21 +36,17 @@ impl RowRule for Vote {
         totals: &mut [V],
         _: &mut [V],
     ) {
-        let (top, zero) = (decide::highest(row), V::all(simd, 0.0));
-        let mut ties = zero;
-        for &support in row {
-            ties = support.if_at_least(top, ties + 1.0, ties);
-        }
-        let share = V::all(simd, self.0[member]) / ties;
-        for (total, &support) in totals.iter_mut().zip(row) {
-            *total = *total + support.if_at_least(top, share, zero);
-        }
+        share_vote(simd, self.0[member], row, totals);
     }
 }
 
 impl Rule for Vote {
     fn score(&self, block: &Block, scores: &mut [f32]) -> Result<()> {
-        rows::score(self, block, scores);
+        if block.classes < decide::WIDE {
+            rows::score(self, block, scores);
+        } else {
+            dispatch!(level(), simd => count_wide_rows(simd, self, block, scores));
+        }
         Ok(())
     }
 
@@ -62,5 +60,34 @@ impl Rule for Vote {
 
     fn is_valid(&self, members: usize, _: usize) -> bool {
         are_weights(&self.0, members)
+    }
+}
+
+/// Among many classes, touches only the one that gets the vote, unless there is a tie.
+#[simd]
+fn count_wide_rows<S: Simd>(simd: S, vote: &Vote, block: &Block, scores: &mut [f32]) {
+    scores.fill(0.0);
+    for (member, weight) in vote.0.iter().enumerate() {
+        let rows = block.member(member).chunks_exact(block.classes);
+        for (row, totals) in rows.zip(scores.chunks_exact_mut(block.classes)) {
+            block.read_ahead(row);
+            match decide::wide_winner(simd, row) {
+                (class, false) => totals[class] += weight,
+                (_, true) => share_vote(simd, *weight, row, totals),
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn share_vote<S: Simd, V: Lane<S>>(simd: S, weight: f32, row: &[V], totals: &mut [V]) {
+    let (top, zero) = (decide::highest(row), V::all(simd, 0.0));
+    let mut ties = zero;
+    for &support in row {
+        ties = support.if_at_least(top, ties + 1.0, ties);
+    }
+    let share = V::all(simd, weight) / ties;
+    for (total, &support) in totals.iter_mut().zip(row) {
+        *total = *total + support.if_at_least(top, share, zero);
     }
 }

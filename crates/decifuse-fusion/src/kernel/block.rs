@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use ndarray::ArrayView2;
 
-use super::{Scratch, decide};
+use super::{BLOCK_VALUES, Scratch, decide, prefetch};
 use crate::Profiles;
 
 /// Some rows of some members.
@@ -16,6 +16,8 @@ pub struct Block<'a> {
     pub classes: usize,
     /// The place of the first row in the caller's batch, for errors.
     pub first_row: usize,
+    /// Whether the values are likely to be out of the cache.
+    pub is_cold: bool,
     pub features: Option<ArrayView2<'a, f32>>,
 }
 
@@ -30,11 +32,24 @@ impl<'a> Block<'a> {
     ) -> Self {
         let classes = profiles.classes();
         let cells = rows.start * classes..rows.end * classes;
-        Self { profiles, used, cells, rows: rows.len(), classes, first_row: rows.start, features }
+        Self {
+            profiles,
+            used,
+            cells,
+            rows: rows.len(),
+            classes,
+            first_row: rows.start,
+            is_cold: false,
+            features,
+        }
     }
 
-    pub fn numbered_from(self, first_row: usize) -> Self {
-        Self { first_row, ..self }
+    /// Call this on values as they are read.
+    #[inline(always)]
+    pub fn read_ahead(&self, values: &[f32]) {
+        if self.is_cold {
+            prefetch(values, BLOCK_VALUES);
+        }
     }
 
     /// Some of these rows, without their features.

@@ -2,16 +2,18 @@
 //!
 //! These see a member's rows as one run of cells, so they vectorise for any number of classes.
 
+use std::ops::Range;
+
 use decifuse_numeric::simd::level;
 use fearless_simd::prelude::*;
 use fearless_simd::{dispatch, f32x16};
 use fearless_simd_macros::simd;
 
-use super::{Block, LANES, Lane};
+use super::{Block, LANES, Lane, prefetch};
 
 /// The cells whose totals are held in registers.
 pub const RUN: usize = 4 * LANES;
-/// The members read side by side. The CPU prefetches only so many streams.
+/// The most members read side by side. More would evict each other from the first-level cache.
 const STREAMS: usize = 8;
 
 /// A fold over the members' supports for one class of one row.
@@ -19,19 +21,20 @@ pub trait CellRule {
     /// The total before any member.
     const START: f32 = 0.0;
 
+    /// Whether `fold` is so long that the CPU would not ask for the next values in time.
+    const READS_AHEAD: bool = false;
+
     /// What `fold` needs to know about a member.
-    type Member<'a>: Copy
-    where
-        Self: 'a;
+    type Member: Copy;
 
     /// Prepares a member for up to [`RUN`] cells, the first of which is of this class.
-    fn member(&self, member: usize, class: usize) -> Self::Member<'_>;
+    fn member(&self, member: usize, class: usize) -> Self::Member;
 
     /// Takes the supports that start `offset` cells into that run into the total.
     fn fold<S: Simd, V: Lane<S>>(
         &self,
         simd: S,
-        member: Self::Member<'_>,
+        member: Self::Member,
         offset: usize,
         total: V,
         support: V,
@@ -61,8 +64,10 @@ fn fold_pairs<S: Simd, R: CellRule>(simd: S, rule: &R, pairs: &[[f32; 2]], total
 fn fold_block<S: Simd, R: CellRule>(simd: S, rule: &R, block: &Block, totals: &mut [f32]) {
     let (runs, rest) = totals.as_chunks_mut::<RUN>();
     if !runs.is_empty() {
-        for first in (0..block.members()).step_by(STREAMS) {
-            fold_runs(simd, rule, block, first, runs);
+        // It takes more streams to keep memory busy than a cache.
+        let streams = if block.is_cold { STREAMS } else { STREAMS / 2 };
+        for first in (0..block.members()).step_by(streams) {
+            fold_runs(simd, rule, block, first..block.members().min(first + streams), runs);
         }
     }
     if !rest.is_empty() {
@@ -70,17 +75,17 @@ fn fold_block<S: Simd, R: CellRule>(simd: S, rule: &R, block: &Block, totals: &m
     }
 }
 
-/// Takes in up to [`STREAMS`] members, from `first` on.
+/// Takes in up to [`STREAMS`] members.
 #[inline(always)]
 fn fold_runs<S: Simd, R: CellRule>(
     simd: S,
     rule: &R,
     block: &Block,
-    first: usize,
+    members: Range<usize>,
     runs: &mut [[f32; RUN]],
 ) {
     let mut streams: [&[[f32; RUN]]; STREAMS] = [&[]; STREAMS];
-    let streams = &mut streams[..STREAMS.min(block.members() - first)];
+    let (first, streams) = (members.start, &mut streams[..members.len()]);
     for (member, stream) in (first..).zip(streams.iter_mut()) {
         *stream = block.member(member).as_chunks().0;
     }
@@ -94,6 +99,9 @@ fn fold_runs<S: Simd, R: CellRule>(
         }
         for (member, stream) in (first..).zip(streams.iter()) {
             let (member, supports) = (rule.member(member, class), &stream[index]);
+            if R::READS_AHEAD && block.is_cold {
+                prefetch(supports, 4 * RUN);
+            }
             for (at, total) in totals.iter_mut().enumerate() {
                 let supports = Lane::first(simd, &supports[at * LANES..]);
                 *total = rule.fold(simd, member, at * LANES, *total, supports);

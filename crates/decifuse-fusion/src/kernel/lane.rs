@@ -3,13 +3,13 @@
 use std::ops::{Add, Div, Mul, Sub};
 
 use decifuse_numeric::simd::{exp, ln, map_in_place};
-use fearless_simd::f32x16;
 use fearless_simd::prelude::*;
+use fearless_simd::{f32x4, f32x16};
 
 /// The number of values in a vector.
 pub const LANES: usize = 16;
 
-/// One `f32`, or sixteen. There is no fused multiply-add, which not every CPU has.
+/// One `f32`, or sixteen.
 pub trait Lane<S: Simd>:
     Copy
     + Add<Output = Self>
@@ -26,6 +26,8 @@ pub trait Lane<S: Simd>:
     fn smaller(self, other: Self) -> Self;
     fn if_above(self, bound: Self, then: Self, otherwise: Self) -> Self;
     fn if_at_least(self, bound: Self, then: Self, otherwise: Self) -> Self;
+    /// `self + values · weight`, rounded once on a CPU that can.
+    fn plus_product(self, simd: S, values: Self, weight: f32) -> Self;
     fn logarithm(self, simd: S) -> Self;
     fn exp_each(simd: S, values: &mut [Self]);
     fn ln_each(simd: S, values: &mut [Self]);
@@ -60,6 +62,11 @@ impl<S: Simd> Lane<S> for f32 {
     #[inline(always)]
     fn if_at_least(self, bound: Self, then: Self, otherwise: Self) -> Self {
         std::hint::select_unpredictable(self >= bound, then, otherwise)
+    }
+
+    #[inline(always)]
+    fn plus_product(self, simd: S, values: Self, weight: f32) -> Self {
+        f32x4::splat(simd, values).mul_add(weight, self)[0]
     }
 
     #[inline(always)]
@@ -117,6 +124,11 @@ impl<S: Simd> Lane<S> for f32x16<S> {
     #[inline(always)]
     fn if_at_least(self, bound: Self, then: Self, otherwise: Self) -> Self {
         self.simd_ge(bound).select(then, otherwise)
+    }
+
+    #[inline(always)]
+    fn plus_product(self, _: S, values: Self, weight: f32) -> Self {
+        values.mul_add(weight, self)
     }
 
     #[inline(always)]

@@ -8,14 +8,13 @@ pub mod cells;
 pub mod decide;
 pub mod gram;
 mod lane;
+mod memory;
 pub mod rows;
 pub mod tiles;
 
 pub use block::Block;
 pub use lane::{LANES, Lane};
-
-/// A buffer that stays on the stack for one sample of up to 1,024 members and classes.
-pub type Scratch<T> = smallvec::SmallVec<[T; 1024]>;
+pub use memory::{Aligned, BLOCK_VALUES, Scratch, prefetch};
 
 /// If `wanted`, runs the body with a tile of `classes` vectors.
 ///

@@ -50,6 +50,7 @@ fn add_tiles<S: Simd, R: RowRule>(simd: S, rule: &R, block: &Block, out: &mut [f
         for member in 0..block.members() {
             let rows = block.member(member).chunks_exact(LANES * classes);
             for (rows, totals) in rows.zip(totals.chunks_exact_mut(classes)) {
+                block.read_ahead(rows);
                 tiles::load(simd, rows, tile);
                 rule.add(simd, member, tile, totals, &mut spare[..classes]);
             }

@@ -15,12 +15,27 @@ pub fn whole(values: usize, classes: usize) -> usize {
 
 #[inline(always)]
 pub fn load<S: Simd>(simd: S, rows: &[f32], tile: &mut [f32x16<S>]) {
-    if let [first, second] = tile {
-        let low = f32x16::from_slice(simd, &rows[..LANES]);
-        (*first, *second) = low.deinterleave(f32x16::from_slice(simd, &rows[LANES..2 * LANES]));
-    } else {
-        load_many(simd, rows, tile);
+    match tile.len() {
+        2 => for_each_class(
+            simd,
+            rows,
+            2,
+            #[inline(always)]
+            |class, values| tile[class] = values,
+        ),
+        _ => load_many(simd, rows, tile),
     }
+}
+
+#[simd]
+fn load_many<S: Simd>(simd: S, rows: &[f32], tile: &mut [f32x16<S>]) {
+    for_each_class(
+        simd,
+        rows,
+        tile.len(),
+        #[inline(always)]
+        |class, values| tile[class] = values,
+    );
 }
 
 #[inline(always)]
@@ -34,23 +49,37 @@ pub fn store<S: Simd>(simd: S, tile: &[f32x16<S>], rows: &mut [f32]) {
     }
 }
 
-/// Moves four classes at a time. The last four may overlap those before.
-#[simd]
-fn load_many<S: Simd>(simd: S, rows: &[f32], tile: &mut [f32x16<S>]) {
-    let classes = tile.len();
-    if let [a, b, c] = tile {
-        let rows = &rows[..3 * LANES];
+/// Visits each class with its values in the sixteen rows, in order.
+///
+/// Classes move four at a time, and the last four may repeat some that came before.
+#[inline(always)]
+pub fn for_each_class<S: Simd>(
+    simd: S,
+    rows: &[f32],
+    classes: usize,
+    mut visit: impl FnMut(usize, f32x16<S>),
+) {
+    let rows = &rows[..LANES * classes];
+    if classes == 2 {
+        let (low, high) = rows.split_at(LANES);
+        let (first, second) =
+            f32x16::from_slice(simd, low).deinterleave(f32x16::from_slice(simd, high));
+        visit(0, first);
+        return visit(1, second);
+    }
+    if classes == 3 {
         let mut columns = [[0.0; LANES]; 3];
         for row in 0..LANES {
             for (class, column) in columns.iter_mut().enumerate() {
                 column[row] = rows[3 * row + class];
             }
         }
-        let [first, second, third] = columns;
-        (*a, *b, *c) = (first.simd_into(simd), second.simd_into(simd), third.simd_into(simd));
+        for (class, column) in columns.into_iter().enumerate() {
+            visit(class, column.simd_into(simd));
+        }
         return;
     }
-    let (top, bottom) = rows[..LANES * classes].split_at(8 * classes);
+    let (top, bottom) = rows.split_at(8 * classes);
     let ((a, b), (c, d)) = (top.split_at(4 * classes), bottom.split_at(4 * classes));
     for class in (0..classes).step_by(4) {
         let class = class.min(classes - 4);
@@ -58,9 +87,12 @@ fn load_many<S: Simd>(simd: S, rows: &[f32], tile: &mut [f32x16<S>]) {
             quads(simd, a, classes, class).deinterleave(quads(simd, b, classes, class));
         let (even_bottom, odd_bottom) =
             quads(simd, c, classes, class).deinterleave(quads(simd, d, classes, class));
-        let out = &mut tile[class..class + 4];
-        (out[0], out[2]) = even_top.deinterleave(even_bottom);
-        (out[1], out[3]) = odd_top.deinterleave(odd_bottom);
+        let (first, third) = even_top.deinterleave(even_bottom);
+        let (second, fourth) = odd_top.deinterleave(odd_bottom);
+        visit(class, first);
+        visit(class + 1, second);
+        visit(class + 2, third);
+        visit(class + 3, fourth);
     }
 }
 

@@ -62,6 +62,10 @@ fn a_row_alone_gives_the_same_bits_as_in_a_batch() {
             let (profile, mut out) = (Profiles::one(&values, classes).unwrap(), vec![0.0; classes]);
             let label = fuser.fuse_one(&profile, test.features.row(row).as_slice(), &mut out);
             assert_eq!((label, &out[..]), (Ok(argmax(expected)), expected), "{}", fuser.name());
+            assert_eq!(
+                fuser.label_one(&profile, test.features.row(row).as_slice()),
+                Ok(argmax(expected))
+            );
             assert_eq!(fuse(fuser, test.rows(&[row]).batch()), expected, "{}", fuser.name());
         }
     });
@@ -135,6 +139,17 @@ fn threads_and_blocks_change_nothing() {
         let one = on(1);
         assert!(one == on(3), "{name}");
         assert!(one.1[5 * 17_000..] == fuse(&train.fit(name), tail.batch()), "{name}");
+    }
+}
+
+#[test]
+fn a_batch_too_large_for_the_cache_gives_the_same_bits() {
+    let (train, small) = (Data::new(19, 300, 3, 1), Data::new(19, 101, 3, 2));
+    let large = small.rows(&Vec::from_iter((0..40_400).map(|row| row % 101)));
+    for name in ["sum", "min", "mcv", "vote", "templates", "auto"] {
+        let fuser = train.fit(name);
+        let on = |data: &Data| fuse(&fuser, data.batch());
+        on_every_level(|| assert!(on(&large) == on(&small).repeat(400), "{name}"));
     }
 }
 

@@ -167,7 +167,13 @@ proptest! {
 
 #[test]
 fn fixed_rules_hold_with_many_members_or_classes() {
-    for data in [Data::new(201, 19, 2, 0), Data::new(200, 17, 5, 0), Data::new(3, 17, 300, 0)] {
+    for data in [
+        Data::new(201, 19, 2, 0),
+        Data::new(200, 17, 5, 0),
+        Data::new(3, 17, 300, 0),
+        Data::new(5, 40, 32, 0),
+        Data::new(5, 40, 47, 0),
+    ] {
         for name in ["sum", "product", "min", "max", "median", "vote", "borda"] {
             check(name, &data, &data, |profile, class| fixed(name, profile, class));
         }

@@ -124,6 +124,42 @@ fn dynamic_selectors_find_the_local_expert() {
 }
 
 #[test]
+fn auto_blends_in_stacking_to_sharpen_timid_members() {
+    let timid = |rows, seed| {
+        Data::from_fn(6, rows, 4, seed, |_, is_true, noise| 1.0 + noise + 0.4 * f32::from(is_true))
+    };
+    let (train, test) = (timid(600, 1), timid(2_000, 2));
+    let truth = |name| {
+        let probabilities = fuse(&train.fit(name), test.batch());
+        probabilities.chunks(4).zip(&test.labels).map(|(row, &label)| row[label]).sum::<f32>() / 2e3
+    };
+    assert!(train.fit("auto").choice().iter().any(|(part, _)| *part == "stacking"));
+    assert!(truth("auto") > 0.7 && truth("greedy") < 0.35);
+}
+
+#[test]
+fn auto_is_not_fooled_by_repeated_rows_of_one_group() {
+    // Nothing is to be learnt from these 30 samples, but their copies in other folds say otherwise.
+    let groups = Vec::from_iter((0..600).map(|row| row % 30));
+    let sums = |groups_given: bool| {
+        let keeps_to_sum = |&seed: &u64| {
+            let data = Data::from_fn(30, 30, 2, seed, |_, _, noise| noise).rows(&groups);
+            let reference = data.reference().with_groups(groups_given.then_some(&groups[..]));
+            Method::Auto.fit(&reference.unwrap()).unwrap().choice() == [("sum", 1.0)]
+        };
+        (0..20).filter(keeps_to_sum).count()
+    };
+    assert!(sums(false) == 0 && sums(true) > 10, "{} and {}", sums(false), sums(true));
+}
+
+#[test]
+fn auto_copes_with_hundreds_of_members_or_classes() {
+    for data in [Data::new(200, 300, 3, 0), Data::new(20, 450, 1_000, 0)] {
+        assert!(data.error(&data.fit("auto")) <= data.error(&data.fit("single-best")));
+    }
+}
+
+#[test]
 fn auto_keeps_to_a_sum_when_it_has_too_little_to_go_on() {
     let data = mostly_noise(200, 2, 0);
     let one_group = data.reference().with_groups(&[0; 200][..]).unwrap();

@@ -97,7 +97,7 @@ fn design(reference: &Reference, rows: &[usize], floor: f32, biases: usize) -> D
 }
 
 impl CellRule for LogPool {
-    type Member<'a> = f32;
+    type Member = f32;
 
     #[inline(always)]
     fn member(&self, member: usize, _: usize) -> f32 {

@@ -1,0 +1,34 @@
+//! Buffers, and how they meet the caches.
+
+use decifuse_numeric::panels::Lanes;
+
+use super::LANES;
+
+/// About how many values of each member a block holds.
+pub const BLOCK_VALUES: usize = 4096;
+
+/// A buffer that stays on the stack for one sample of up to 1,024 members and classes.
+pub type Scratch<T> = smallvec::SmallVec<[T; 1024]>;
+
+/// A reusable buffer that starts on a cache line, so that no vector straddles two.
+#[derive(Default)]
+pub struct Aligned(Vec<Lanes>);
+
+impl Aligned {
+    /// This many values, left over from earlier use.
+    pub fn take(&mut self, length: usize) -> &mut [f32] {
+        self.0.resize(length.div_ceil(LANES), Lanes::default());
+        &mut Lanes::flat_mut(&mut self.0)[..length]
+    }
+}
+
+/// Asks the second-level cache for as many values as these, `distance` further on.
+///
+/// A loop that reads one member at a time, or computes much, would otherwise leave memory idle.
+#[inline(always)]
+pub fn prefetch<T>(values: &[T], distance: usize) {
+    let ahead = values.as_ptr().wrapping_add(distance);
+    for line in 0..size_of_val(values) / 64 {
+        branches::prefetch_read_data::<T, 1>(ahead.wrapping_byte_add(64 * line));
+    }
+}
