@@ -167,8 +167,13 @@ impl Fuser {
     /// `selected`, in increasing order. This is how a [`Selection`](crate::Selection) is applied.
     pub fn widened(self, selected: &[usize], members: usize) -> Result<Self> {
         Error::unless_equal("selected members", self.0.members, selected.len())?;
-        let used = self.0.used.iter().map(|&member| selected[member]).collect();
-        Parts { members, used, ..self.0 }.try_into()
+        Error::unless_below("member", selected, members)?;
+        if !selected.is_sorted_by(|a, b| a < b) {
+            return Err(Error::parameter("selected", "in increasing order", selected));
+        }
+        let Parts { name, classes, used, rule, .. } = self.0;
+        let used = used.iter().map(|&member| selected[member]).collect();
+        Self::new(&name, members, classes, Some(used), rule)
     }
 
     /// For `mcv`, how often each multiplier applies to these profiles. Otherwise `None`.

@@ -86,7 +86,7 @@ fn unchecked_doubles_and_column_major_features_give_the_same_bits() {
 #[test]
 fn a_reloaded_fuser_gives_the_same_bits() {
     check(|fuser, test| {
-        let reloaded = load(&save(fuser)).expect(fuser.name());
+        let reloaded = load(&save(fuser)).unwrap();
         assert_eq!(fuse(&reloaded, test.batch()), fuse(fuser, test.batch()), "{}", fuser.name());
         assert_eq!((fuser.check_savable(), save(&reloaded)), (Ok(()), save(fuser)));
     });
@@ -102,6 +102,9 @@ fn a_narrowed_fuser_needs_only_the_members_that_count() {
         let kept = test.profiles.select_members(used).unwrap();
         let narrowed = fuse(&fuser.clone().narrowed(), kept.with_features(test.features.view()));
         assert_eq!(narrowed, fuse(fuser, test.batch()), "{}", fuser.name());
+        let widened = |members| fuser.clone().narrowed().widened(used, members);
+        assert_eq!(save(&widened(fuser.members()).unwrap()), save(fuser));
+        assert!(matches!(widened(used[0]), Err(Error::OutOfRange { .. })));
     });
 }
 
