@@ -18,6 +18,7 @@ from timing import folder, time
 
 rng = np.random.default_rng(0)
 pa.set_cpu_count(1)
+pd.set_option("mode.max_threads", 1)
 
 
 def table(rows: int, numeric: int, categorical: int = 0) -> pd.DataFrame:

@@ -4,7 +4,7 @@ use rayon::prelude::*;
 
 use crate::description::{ColumnDescription, Description, Role};
 use crate::error::{Result, in_file};
-use crate::read::cells::{Cell, Cells, Chunk, NO_CODE};
+use crate::read::cells::{Cell, Cells, Chunk};
 use crate::read::{Declared, Expect, Mode, Reader};
 use crate::spelling::{self, names};
 use crate::table::{Categories, Origin, Values};
@@ -113,8 +113,7 @@ impl Draft {
         let typist = |index: usize| Typist::new(schema, index, &names[index], options, &rows);
 
         let labels = roles::labels(&typist(target), &cells[target]);
-        let mut labelled: Vec<usize> =
-            (0..rows.count).filter(|&row| labels.codes[row] != NO_CODE).collect();
+        let mut labelled = roles::labelled(&labels);
         notes.extend(roles::label_notes(&typist(target), &labels));
         if let Some(totals) =
             labelled.pop_if(|&mut row| row + 1 == rows.count && ends_with_totals(&cells[0]))

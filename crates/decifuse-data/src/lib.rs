@@ -24,6 +24,7 @@ mod encoder;
 mod error;
 mod input;
 mod limits;
+mod memory;
 mod options;
 mod output;
 mod predictions;

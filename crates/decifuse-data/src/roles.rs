@@ -8,7 +8,7 @@ use crate::read::cells::{Cells, NO_CODE, Words};
 use crate::spelling::{self, counted, excerpt, names, number};
 use crate::table::{Categories, Column, Quantity, Values};
 use crate::typing::{self, Typist};
-use crate::{Classes, Decimal, ErrorKind};
+use crate::{Classes, Decimal, ErrorKind, memory};
 
 /// Tells which of a column's `words` are no labels. Beside words `NA` may be a class, but not
 /// beside numbers.
@@ -33,6 +33,14 @@ pub(crate) fn labels(typist: &Typist, cells: &Cells) -> Categories {
         numbers.for_each(|name| *name = name.replace(',', "."));
     }
     labels
+}
+
+/// The rows that have a label.
+pub(crate) fn labelled(labels: &Categories) -> Vec<usize> {
+    let mut rows = Vec::new();
+    memory::expect(&mut rows, labels.codes.len());
+    rows.extend((0..labels.codes.len()).filter(|&row| labels.codes[row] != NO_CODE));
+    rows
 }
 
 /// Notes on the rows that have no label, and on labels that may not be meant as classes.
@@ -81,7 +89,7 @@ pub(crate) fn classes(
     let (classes, indices) = Classes::encode(names())?;
     let mut class_of = vec![0; counts.len()];
     used.iter().zip(indices).for_each(|(&code, class)| class_of[code] = class);
-    Ok((classes, rows.iter().map(|&row| class_of[labels.codes[row] as usize]).collect()))
+    Ok((classes, memory::collect(rows.iter().map(|&row| class_of[labels.codes[row] as usize]))))
 }
 
 pub(crate) fn require_two(classes: &Classes, column: &str) -> Result<(), ErrorKind> {
@@ -136,12 +144,15 @@ pub(crate) fn blank(typist: &Typist, role: &'static str, row: usize) -> crate::E
 /// file, or `None` if the file has no header.
 pub(crate) fn uselessness(column: &Column, written: Option<&str>) -> Option<&'static str> {
     const ENOUGH_ROWS: usize = 20;
-    let filled = column.len() - column.missing();
+
     let is_named_so = written.is_some_and(names::is_identifier);
     match &column.values {
-        _ if filled == 0 => Some("it is empty"),
+        Values::Numbers(numbers, _) if numbers.iter().all(|number| number.is_nan()) => {
+            Some("it is empty")
+        }
         Values::Categories(categories) => {
             let counts = categories.counts(0..column.len());
+            let filled = counts.iter().sum();
             let once = counts.iter().filter(|&&count| count == 1).count();
             let is_unique = once == filled && (is_named_so || filled >= ENOUGH_ROWS / 2);
             let is_scattered = 2 * once > filled && filled >= ENOUGH_ROWS;
@@ -156,7 +167,7 @@ pub(crate) fn uselessness(column: &Column, written: Option<&str>) -> Option<&'st
                 && {
                     let distinct: HashSet<u64> =
                         numbers.iter().map(|number| number.to_bits()).collect();
-                    10 * distinct.len() >= 9 * filled
+                    10 * distinct.len() >= 9 * (column.len() - column.missing())
                 };
             (counts_rows || is_identifier).then_some("it looks like a row number or an identifier")
         }

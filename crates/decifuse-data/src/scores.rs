@@ -1,11 +1,11 @@
 //! Tables of methods' scores on data sets.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
 use ndarray::Array2;
 
 use crate::error::{Result, in_file};
-use crate::read::cells::{Cell, Cells, Chunk, Words, intern};
+use crate::read::cells::{Cells, Chunk, Words, intern, recode};
 use crate::read::{Expect, Mode, Reader};
 use crate::spelling::number::Readings;
 use crate::spelling::{excerpt, is_missing_value, listed, names};
@@ -106,6 +106,13 @@ fn undecorated(word: &str) -> &str {
     let word = word.trim_matches('*');
     let end = ["±", "+/-", "+-", " ("].iter().filter_map(|mark| word.find(mark)).min();
     word[..end.unwrap_or(word.len())].trim_end_matches([' ', '*'])
+}
+
+fn undecorate(cells: &Cells) -> Cells {
+    let mut plain = Cells { numbers: cells.numbers.clone(), ..Cells::default() };
+    let codes: Vec<u32> = cells.words.iter().map(|word| plain.intern(undecorated(word))).collect();
+    plain.codes = cells.codes.iter().map(|&code| recode(&codes, code)).collect();
+    plain
 }
 
 fn holds_names(cells: &Cells) -> bool {
@@ -240,63 +247,60 @@ impl Layout {
             .map(|row| code(&mut methods, method_names.as_ref(), row))
             .collect();
 
-        let mut totals: HashMap<(u32, u32), (f64, u32), foldhash::fast::RandomState> =
-            HashMap::default();
-        for &column in &self.scores {
-            if !is_long && is_summary(&header[column], is_transposed) {
-                continue;
-            }
+        let columns: Vec<usize> = self
+            .scores
+            .iter()
+            .copied()
+            .filter(|&column| is_long || !is_summary(&header[column], is_transposed))
+            .collect();
+        let headed = if is_transposed { &mut datasets } else { &mut methods };
+        let headed: Vec<u32> = columns
+            .iter()
+            .map(|&column| if is_long { 0 } else { intern(headed, &header[column]) })
+            .collect();
+        let pairs = datasets.len().saturating_mul(methods.len());
+        if pairs == 0 {
+            return Err(ErrorKind::NoRows.into());
+        }
+        if pairs > (rows.count * columns.len()).max(1 << 20) {
+            return Err(
+                ErrorKind::Shape("most methods have no score on most data sets".into()).into()
+            );
+        }
+        let mut values = Array2::zeros((datasets.len(), methods.len()));
+        let mut counts = Array2::from_elem(values.dim(), 0.0);
+        let named = |(dataset, method): (usize, usize)| {
+            (methods[method].clone(), datasets[dataset].clone())
+        };
+        for (&column, headed) in columns.iter().zip(&headed) {
             let written = std::mem::take(&mut cells[column]);
-            let mut plain = Cells::default();
-            (0..rows.count).for_each(|row| match written.get(row) {
-                Cell::Word(word) => plain.push_word(undecorated(word)),
-                _ => plain.numbers.push(written.numbers[row]),
-            });
-            let (numbers, _) = typist(column).numbers(plain, Quantity::Number)?;
-            let headed = if is_long {
-                0
-            } else {
-                intern(if is_transposed { &mut datasets } else { &mut methods }, &header[column])
-            };
+            let (numbers, _) = typist(column).numbers(undecorate(&written), Quantity::Number)?;
             for (index, row) in kept().enumerate() {
-                let key = (
-                    *row_datasets.get(index).unwrap_or(&headed),
-                    *row_methods.get(index).unwrap_or(&headed),
-                );
-                let pair = || (methods[key.1 as usize].clone(), datasets[key.0 as usize].clone());
+                let code = |codes: &[u32]| *codes.get(index).unwrap_or(headed) as usize;
+                let pair = (code(&row_datasets), code(&row_methods));
                 if numbers[row].is_nan() {
-                    let ((method, dataset), text) = (pair(), excerpt(&written.get(row).text()));
+                    let ((method, dataset), text) =
+                        (named(pair), excerpt(&written.get(row).text()));
                     let found = if text.is_empty() { "blank".into() } else { format!("{text:?}") };
                     return Err(ErrorKind::BadScore { method, dataset, found }.at(rows.place(row)));
                 }
-                let (mean, count) = totals.entry(key).or_insert((0.0, 0));
-                *count += 1;
-                *mean += numbers[row] / f64::from(*count) - *mean / f64::from(*count);
-                if *count > 1 && !self.has_repeats {
-                    let (method, dataset) = pair();
+                counts[pair] += 1.0;
+                values[pair] += numbers[row] / counts[pair] - values[pair] / counts[pair];
+                if counts[pair] > 1.0 && !self.has_repeats {
+                    let (method, dataset) = named(pair);
                     let message = format!(
-                        "{method:?} has a second score on {dataset:?}; keep one, or add a column called fold or run to have them averaged"
+                        "{method:?} has a second score on {dataset:?}; keep one, or add a column \
+                         called fold or run to have them averaged"
                     );
                     return Err(ErrorKind::Shape(message).at(rows.place(row)));
                 }
             }
         }
-
-        let mut values = Vec::with_capacity(totals.len());
-        for (dataset, row) in datasets.iter().zip(0..) {
-            for (method, column) in methods.iter().zip(0..) {
-                let absent = || ErrorKind::BadScore {
-                    method: method.clone(),
-                    dataset: dataset.clone(),
-                    found: "absent".into(),
-                };
-                values.push(totals.get(&(row, column)).ok_or_else(absent)?.0);
-            }
+        if let Some((pair, _)) = counts.indexed_iter().find(|(_, count)| **count == 0.0) {
+            let (method, dataset) = named(pair);
+            return Err(ErrorKind::BadScore { method, dataset, found: "absent".into() }.into());
         }
-        if values.is_empty() {
-            return Err(ErrorKind::NoRows.into());
-        }
-        if totals.values().any(|&(_, count)| count > 1) {
+        if counts.iter().any(|&count| count > 1.0) {
             reader.schema.notes.push(
                 "each method's scores on a data set are averaged over its folds or runs".into(),
             );
@@ -308,8 +312,6 @@ impl Layout {
                 .notes
                 .push(format!("left out {}, as a summary and no data set", listed(&summaries)));
         }
-        let values = Array2::from_shape_vec((datasets.len(), methods.len()), values)
-            .expect("there is a score for each pair");
         Ok(Scores {
             methods: methods.into_iter().collect(),
             datasets: datasets.into_iter().collect(),

@@ -5,12 +5,12 @@ use std::collections::{HashMap, HashSet};
 use unicode_normalization::UnicodeNormalization;
 
 use crate::error::{Place, Result};
-use crate::read::cells::{Cell, Cells, NO_CODE, Rows, Words, intern};
+use crate::read::cells::{Cell, Cells, NO_CODE, Rows, Words, intern, recode};
 use crate::read::{Declared, Schema};
 use crate::spelling::number::{self, Readings};
 use crate::spelling::{self, counted, date, excerpt};
 use crate::table::{Categories, Quantity, Values};
-use crate::{DateOrder, Decimal, ErrorKind, ReadOptions};
+use crate::{DateOrder, Decimal, ErrorKind, ReadOptions, memory};
 
 /// More distinct numbers than this are measurements, whatever words stand among them.
 const FEW_VALUES: usize = 20;
@@ -152,7 +152,7 @@ impl<'a> Typist<'a> {
             Declared::Nothing | Declared::Date(_) => {}
         }
         let counted = cells.words.iter().map(String::as_str).zip(cells.counts());
-        // A column of very many words is judged by the first of them.
+
         let words: Vec<(&str, usize)> =
             counted.filter(|(word, _)| !self.is_missing_value(word)).collect();
         if words.is_empty() {
@@ -161,6 +161,7 @@ impl<'a> Typist<'a> {
         let plain = cells.numbers.iter().filter(|number| !number.is_nan());
         let worded: usize = words.iter().map(|(_, count)| count).sum();
         let filled = worded + plain.clone().count();
+        // A type that suits none of the first words is not tried on the rest.
         let sample = &words[..words.len().min(1000)];
         let count = |fits: &dyn Fn(&str) -> bool| -> usize {
             if !sample.iter().any(|(word, _)| fits(word)) {
@@ -242,7 +243,9 @@ impl<'a> Typist<'a> {
         quantity: Quantity,
     ) -> Result<(Vec<f64>, Option<Strays>)> {
         let values = self.word_values(&cells, quantity)?;
+        let rows = cells.len();
         let mut numbers = std::mem::take(&mut cells.numbers);
+        numbers.resize(rows, f64::NAN);
         let mut strays: Option<Strays> = None;
         let mut stray = |row: usize, cell: Cell| {
             let first =
@@ -322,13 +325,12 @@ fn tabulate(
         false => intern(&mut names, respell(word).as_deref().unwrap_or(word)),
     };
     let of_words: Vec<u32> = cells.words.iter().map(|word| code(word)).collect();
+    let mut codes = memory::collect(cells.codes.iter().map(|&word| recode(&of_words, word)));
+    codes.resize(cells.len(), NO_CODE);
     let mut of_numbers = foldhash::HashMap::default();
-    let codes = cells.numbers.iter().enumerate().map(|(row, &value)| match cells.code(row) {
-        Some(word) => of_words[word],
-        None if value.is_nan() => NO_CODE,
-        None => {
-            *of_numbers.entry(value.to_bits()).or_insert_with(|| code(&number::canonical(value)))
-        }
-    });
-    Categories { codes: codes.collect(), names: names.into_iter().collect() }
+    for (out, &value) in codes.iter_mut().zip(&cells.numbers).filter(|(_, value)| !value.is_nan()) {
+        *out =
+            *of_numbers.entry(value.to_bits()).or_insert_with(|| code(&number::canonical(value)));
+    }
+    Categories { codes, names: names.into_iter().collect() }
 }

@@ -16,7 +16,7 @@ use self::scale::Scale;
 use crate::error::Result;
 use crate::read::cells::{NO_CODE, recode};
 use crate::table::{Categories, Origin, Quantity, Values};
-use crate::{Error, ErrorKind, Table, limits};
+use crate::{Error, ErrorKind, Table, limits, memory};
 
 /// The most features that one column becomes. Rarer categories are encoded as unseen ones are.
 const MOST_CATEGORIES: usize = 256;
@@ -178,8 +178,8 @@ impl Encoder {
     fn fill(&self, rows: usize, write: impl Fn(usize, &mut [f32]) + Sync) -> Result<Array2<f32>> {
         let width = self.width();
         limits::CELLS.check(rows.saturating_mul(width))?;
-        let mut out = bytemuck::try_zeroed_vec(rows * width).map_err(|()| ErrorKind::Memory)?;
-        let step = (BLOCK_CELLS / width).max(16);
+        let mut out = memory::zeroed(rows * width)?;
+        let step = (BLOCK_CELLS / width).max(64);
         let write = |(block, out): (usize, &mut [f32])| write(block * step, out);
         if out.len() <= TASK_CELLS {
             out.chunks_mut(step * width).enumerate().for_each(write);

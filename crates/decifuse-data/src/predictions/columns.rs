@@ -96,7 +96,7 @@ fn are_probabilities(chunk: &Chunk, columns: &[usize]) -> bool {
         Cell::Word(word) => {
             Readings::of(word).value(Some(crate::Decimal::Point)).unwrap_or(f64::NAN)
         }
-        _ => chunk.columns[column].numbers[row],
+        _ => chunk.columns[column].number(row),
     };
     let is_total = |&row: &usize| {
         check::is_total(
@@ -128,8 +128,8 @@ pub(super) fn is_id(cells: &Cells, rest: &[usize], chunk: &Chunk, names: &[&str]
         return false;
     }
 
-    let counts = rows > 2 && cells.numbers.windows(2).all(|pair| pair[1] == pair[0] + 1.0);
-    let are_large = cells.numbers.iter().all(|&number| number > 100.0);
+    let counts = rows > 2 && (1..rows).all(|row| cells.number(row) == cells.number(row - 1) + 1.0);
+    let are_large = (0..rows).all(|row| cells.number(row) > 100.0);
     let is_labelled = matches!(rest, [only] if names::is_prediction(names[*only]) || names::is_truth(names[*only]));
     is_text(cells) || counts || are_large || is_labelled || are_probabilities(chunk, rest)
 }

@@ -34,7 +34,7 @@ impl Ids {
         for row in rows {
             match cells.get(row) {
                 Cell::Word(word) => self.cells.push_word(word),
-                _ => self.cells.numbers.push(cells.numbers[row]),
+                _ => self.cells.push_number(cells.number(row)),
             }
         }
     }
@@ -48,7 +48,7 @@ impl Ids {
     pub fn require_same(&self, other: &Self, before: u64) -> Result<()> {
         let counts = |ids: &Self, row: usize| {
             ids.base
-                .is_some_and(|base| ids.cells.numbers[row] == base + (before + row as u64) as f64)
+                .is_some_and(|base| ids.cells.number(row) == base + (before + row as u64) as f64)
         };
         let differs = |&row: &usize| {
             self.cells.get(row) != other.cells.get(row)

@@ -6,7 +6,7 @@ use super::agreement::Known;
 use super::ids::Ids;
 use super::{Predictions, columns, unequal};
 use crate::error::{Result, in_file};
-use crate::read::cells::{Chunk, NO_CODE};
+use crate::read::cells::Chunk;
 use crate::read::{Expect, Mode, Reader};
 use crate::spelling::{listed, names};
 use crate::typing::Typist;
@@ -118,8 +118,7 @@ impl LabelledPredictions {
         let (schema, mut notes) = (&reader.schema, Vec::new());
         let typist = |column: usize| Typist::new(schema, column, &names[column], options, &rows);
         let labels = roles::labels(&typist(target), &cells[target]);
-        let input_rows: Vec<usize> =
-            (0..rows.count).filter(|&row| labels.codes[row] != NO_CODE).collect();
+        let input_rows = roles::labelled(&labels);
         notes.extend(roles::label_notes(&typist(target), &labels));
         let is_forced =
             names::resolve(&names, "--categorical", &options.categorical)?.contains(&target);

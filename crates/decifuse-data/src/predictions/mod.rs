@@ -17,7 +17,7 @@ pub use self::labelled::LabelledPredictions;
 use self::source::Source;
 use crate::error::{Result, in_file};
 use crate::spelling::names;
-use crate::{Classes, ErrorKind, Input, ReadOptions, limits};
+use crate::{Classes, ErrorKind, Input, ReadOptions, limits, memory};
 
 /// The values in one block, which should still be in the cache when they are fused.
 const BLOCK_VALUES: usize = 1 << 17;
@@ -166,8 +166,7 @@ impl Predictions {
                     .max(room + room / 2)
                     .max((expected as usize).saturating_mul(classes));
                 limits::CELLS.check(grown.saturating_mul(members))?;
-                let mut larger =
-                    bytemuck::try_zeroed_vec(grown * members).map_err(|()| ErrorKind::Memory)?;
+                let mut larger = memory::zeroed(grown * members)?;
                 (0..members).for_each(|member| {
                     larger[member * grown..][..used].copy_from_slice(&all[member * room..][..used])
                 });

@@ -179,7 +179,7 @@ impl Syntax for Arff {
             let read = if tokens.eat(b'{') { Self::sparse } else { Self::dense };
             read(self, tokens, modes, &mut chunk.columns)
                 .map_err(|kind| kind.at(Place::Line(number)))?;
-            chunk.rows.push(number);
+            chunk.rows.push(number, 1);
         }
         Ok((chunk, None))
     }
@@ -238,7 +238,7 @@ impl Arff {
             for column in (next..index).filter(|&column| modes[column] != Mode::Skip) {
                 match &self.defaults[column] {
                     Some(category) => columns[column].push_word(category),
-                    None => columns[column].numbers.push(0.0),
+                    None => columns[column].push_number(0.0),
                 }
             }
             if is_last {
@@ -272,7 +272,7 @@ impl Value<'_> {
         if mode == Mode::Values
             && let Some(value) = number::plain(&self.bytes)
         {
-            cells.numbers.push(value);
+            cells.push_number(value);
         } else if mode != Mode::Skip {
             let is_missing = !self.is_quoted && matches!(&*self.bytes, b"?" | b"<null>");
             cells.push_word(&spelling::decode(if is_missing { b"" } else { &self.bytes }));

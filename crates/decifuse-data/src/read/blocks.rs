@@ -15,16 +15,24 @@ pub(super) struct Blocks {
     /// The line that `pending` starts on.
     line: u64,
     ended: bool,
+    /// About how many bytes there are in all, or 0 if that is not known.
+    length: u64,
 }
 
 pub(super) struct Block {
     pub text: Vec<u8>,
+    /// The line that it starts on, and the number of line ends in it.
     pub line: u64,
+    pub lines: u64,
 }
 
 impl Blocks {
-    pub fn new(stream: Stream) -> Self {
-        Self { stream, pending: Vec::new(), line: 1, ended: false }
+    pub fn new(stream: Stream, length: u64) -> Self {
+        Self { stream, pending: Vec::new(), line: 1, ended: false, length }
+    }
+
+    pub fn length(&self) -> u64 {
+        self.length
     }
 
     pub fn line(&self) -> u64 {
@@ -50,8 +58,10 @@ impl Blocks {
     ) -> Result<Option<Block>> {
         let end = self.find(size, last_end)?;
         let rest = self.pending.split_off(end);
-        let block = Block { text: std::mem::replace(&mut self.pending, rest), line: self.line };
-        self.line += count_lines(&block.text);
+        let mut text = std::mem::replace(&mut self.pending, rest);
+        text.extend(text.last().is_some_and(|byte| !b"\r\n".contains(byte)).then_some(b'\n'));
+        let block = Block { line: self.line, lines: count_lines(&text), text };
+        self.line += block.lines;
         Ok((end > 0).then_some(block))
     }
 

@@ -4,8 +4,8 @@ use indexmap::IndexSet;
 use rayon::prelude::*;
 
 use crate::error::{Place, Result};
-use crate::limits;
 use crate::spelling::number;
+use crate::{limits, memory};
 
 /// Distinct words, in the order that they were first seen.
 pub(crate) type Words = IndexSet<String, foldhash::fast::RandomState>;
@@ -27,19 +27,33 @@ pub(crate) struct Rows {
     /// The number of rows before these.
     pub first: u64,
     pub count: usize,
-    /// The line that each starts on, in a format that has lines.
-    pub lines: Vec<u64>,
+    /// In a format that has lines: the index and the line of each row that does not start on the
+    /// line after that of the row before it.
+    jumps: Vec<(usize, u64)>,
 }
 
 impl Rows {
     pub fn place(&self, index: usize) -> Place {
         let row = self.first + index as u64 + 1;
-        self.lines.get(index).map_or(Place::Row(row), |&line| Place::Both { row, line })
+        self.line(index).map_or(Place::Row(row), |line| Place::Both { row, line })
     }
 
-    pub fn push(&mut self, line: u64) {
-        self.count += 1;
-        self.lines.push(line);
+    pub fn line(&self, index: usize) -> Option<u64> {
+        let (start, line) =
+            self.jumps[..self.jumps.partition_point(|&(start, _)| start <= index)].last()?;
+        Some(line + (index - start) as u64)
+    }
+
+    /// Adds `count` rows, one on each line from `line`.
+    pub fn push(&mut self, line: u64, count: usize) {
+        if self
+            .jumps
+            .last()
+            .is_none_or(|&(start, first)| first + (self.count - start) as u64 != line)
+        {
+            self.jumps.push((self.count, line));
+        }
+        self.count += count;
     }
 }
 
@@ -48,16 +62,18 @@ impl Chunk {
         Self { columns: vec![Cells::default(); width], rows: Rows::default() }
     }
 
-    /// Adds the rows of `others`.
-    pub fn extend(&mut self, others: &[Self]) -> Result<()> {
-        for other in others {
-            self.rows.count += other.rows.count;
-            self.rows.lines.try_reserve(other.rows.lines.len())?;
-            self.rows.lines.extend(&other.rows.lines);
+    /// Adds the rows of `others`, and makes room for `expected` rows in all.
+    pub fn extend(&mut self, others: &[Self], expected: usize) -> Result<()> {
+        for Self { rows, .. } in others {
+            self.rows.jumps.try_reserve(rows.jumps.len())?;
+            self.rows
+                .jumps
+                .extend(rows.jumps.iter().map(|&(start, line)| (self.rows.count + start, line)));
+            self.rows.count += rows.count;
         }
         limits::CELLS.check(self.rows.count.saturating_mul(self.columns.len()))?;
         self.columns.par_iter_mut().enumerate().try_for_each(|(index, cells)| {
-            others.iter().try_for_each(|other| cells.extend(&other.columns[index]))
+            others.iter().try_for_each(|other| cells.extend(&other.columns[index], expected))
         })
     }
 }
@@ -65,9 +81,9 @@ impl Chunk {
 /// One column. A cell holds a number, a word or nothing.
 #[derive(Clone, Default)]
 pub(crate) struct Cells {
-    /// One for each cell: NaN where it holds no number.
+    /// NaN where a cell holds no number. It may stop short where only words follow.
     pub numbers: Vec<f64>,
-    /// Indices into `words`, as far as the last cell that holds one.
+    /// Indices into `words`. It may stop short where no words follow.
     pub codes: Vec<u32>,
     pub words: Words,
 }
@@ -81,11 +97,16 @@ pub(crate) enum Cell<'a> {
 
 impl Cells {
     pub fn len(&self) -> usize {
-        self.numbers.len()
+        self.numbers.len().max(self.codes.len())
+    }
+
+    /// NaN unless the cell holds a number.
+    pub fn number(&self, row: usize) -> f64 {
+        self.numbers.get(row).copied().unwrap_or(f64::NAN)
     }
 
     pub fn get(&self, row: usize) -> Cell<'_> {
-        match (self.code(row), self.numbers[row]) {
+        match (self.code(row), self.number(row)) {
             (Some(code), _) => Cell::Word(&self.words[code]),
             (None, number) if number.is_nan() => Cell::Empty,
             (None, number) => Cell::Number(number),
@@ -112,39 +133,73 @@ impl Cells {
         (0..self.len()).map(|row| self.get(row).text())
     }
 
-    pub fn push_empty(&mut self) {
-        self.numbers.push(f64::NAN);
-    }
-
-    /// Adds a number from a format that can hold NaN and infinity.
+    /// Adds a number, or nothing for NaN.
+    #[inline]
     pub fn push_number(&mut self, value: f64) {
         if value.is_infinite() {
-            self.push_word(&value.to_string())
-        } else {
-            self.numbers.push(value)
+            return self.push_word(&value.to_string());
         }
+        if self.numbers.len() < self.codes.len() {
+            self.numbers.resize(self.codes.len(), f64::NAN);
+        }
+        self.numbers.push(value);
     }
 
+    /// Adds a word, or nothing for an empty one.
     pub fn push_word(&mut self, word: &str) {
-        if !word.is_empty() {
-            self.codes.resize(self.numbers.len(), NO_CODE);
-            self.codes.push(intern(&mut self.words, word));
-        }
-        self.push_empty();
+        let code = self.intern(word);
+        self.codes.resize(self.len(), NO_CODE);
+        self.codes.push(code);
     }
 
-    fn extend(&mut self, other: &Self) -> Result<()> {
-        if !other.codes.is_empty() {
-            self.words.try_reserve(other.words.len()).map_err(|_| crate::ErrorKind::Memory)?;
-            let codes: Vec<u32> = other.words.iter().map(|w| intern(&mut self.words, w)).collect();
-            self.codes.try_reserve(self.len() + other.len() - self.codes.len())?;
-            self.codes.resize(self.len(), NO_CODE);
-            self.codes.extend(other.codes.iter().map(|&code| recode(&codes, code)));
-        }
-        self.numbers.try_reserve(other.len())?;
-        self.numbers.extend(&other.numbers);
-        Ok(())
+    pub fn intern(&mut self, word: &str) -> u32 {
+        if word.is_empty() { NO_CODE } else { intern(&mut self.words, word) }
     }
+
+    fn extend(&mut self, other: &Self, expected: usize) -> Result<()> {
+        let start = self.len();
+        self.words.try_reserve(other.words.len()).map_err(|_| crate::ErrorKind::Memory)?;
+        let codes: Vec<u32> = other.words.iter().map(|word| self.intern(word)).collect();
+        if codes.is_empty() {
+            // Empty cells are the only ones that `numbers` may lack.
+            let empty = std::iter::repeat_n(f64::NAN, other.len() - other.numbers.len());
+            return append(
+                &mut self.numbers,
+                start,
+                f64::NAN,
+                other.numbers.iter().copied().chain(empty),
+                expected,
+            );
+        }
+        append(
+            &mut self.codes,
+            start,
+            NO_CODE,
+            other.codes.iter().map(|&code| recode(&codes, code)),
+            expected,
+        )?;
+        append(&mut self.numbers, start, f64::NAN, other.numbers.iter().copied(), expected)
+    }
+}
+
+/// Adds any values at `start`, with `blank` up to there.
+fn append<T: Copy>(
+    all: &mut Vec<T>,
+    start: usize,
+    blank: T,
+    values: impl Iterator<Item = T>,
+    expected: usize,
+) -> Result<()> {
+    let count = values.size_hint().0;
+    if count > 0 {
+        if all.is_empty() {
+            memory::expect(all, expected);
+        }
+        all.try_reserve(start + count - all.len())?;
+        all.resize(start, blank);
+        all.extend(values);
+    }
+    Ok(())
 }
 
 impl Cell<'_> {

@@ -1,16 +1,15 @@
 //! The rows of CSV and its kin.
 //!
-//! The `csv` crate takes neither a space before a quoted cell nor runs of spaces as a delimiter,
-//! and finding a cell before parsing its number reads every digit twice.
+//! The `csv` crate takes neither a space before a quoted cell nor runs of spaces as a delimiter.
 
 use std::borrow::Cow;
 
 use memchr::{memchr, memchr2};
 
-use super::Mode;
 use super::blocks::{Block, count_lines, last_line_end};
 use super::cells::Chunk;
 use super::text::{self, Syntax};
+use super::{Mode, grid};
 use crate::error::{Place, Result};
 use crate::spelling::number;
 use crate::{Decimal, ErrorKind};
@@ -43,13 +42,10 @@ impl Syntax for Delimited {
     }
 
     fn parse(&self, block: &Block, modes: &[Mode]) -> Result<(Chunk, Option<u64>)> {
-        let mut chunk = Chunk::new(modes.len());
-        let rows = (count_lines(&block.text) as usize + 1).min(block.text.len() / modes.len() + 1);
-        for (cells, _) in
-            chunk.columns.iter_mut().zip(modes).filter(|(_, mode)| **mode != Mode::Skip)
-        {
-            cells.numbers.reserve(rows);
+        if let Some(chunk) = grid::parse(self, block, modes) {
+            return Ok((chunk, None));
         }
+        let mut chunk = Chunk::new(modes.len());
         let mut scanner = Scanner::new(&block.text, self.delimiter, block.line);
         let mut empty_row = None;
         while !scanner.rest.is_empty() {
@@ -63,7 +59,7 @@ impl Syntax for Delimited {
                 None => {
                     self.row(&mut scanner, modes, &mut chunk)
                         .map_err(|kind| kind.at(Place::Line(line)))?;
-                    chunk.rows.push(line);
+                    chunk.rows.push(line, 1);
                 }
             }
         }
@@ -101,7 +97,7 @@ impl Delimited {
                 && self.decimal == Decimal::Point
                 && let Some(value) = scanner.number(&mut more)
             {
-                cells.numbers.push(value);
+                cells.push_number(value);
             } else {
                 text::push(cells, &scanner.cell(&mut more)?, mode, self.decimal);
             }
@@ -260,6 +256,7 @@ fn is_padding(byte: u8) -> bool {
     byte == b' ' || byte == b'\t'
 }
 
-fn is_line_end(byte: u8) -> bool {
-    byte == b'\n' || byte == b'\r'
+#[inline]
+pub(super) fn is_line_end(byte: u8) -> bool {
+    (byte == b'\n') | (byte == b'\r')
 }

@@ -4,6 +4,8 @@ mod arff;
 mod blocks;
 pub(crate) mod cells;
 mod delimited;
+mod digits;
+mod grid;
 mod header;
 mod layout;
 pub(crate) mod npy;
@@ -96,6 +98,9 @@ trait Body: Send {
         blocks: usize,
         notes: &mut Vec<String>,
     ) -> Result<Vec<Chunk>>;
+
+    /// About how many rows there are in all, going by those read so far, or 0.
+    fn expected_rows(&self) -> u64;
 }
 
 type Opened = (Schema, Box<dyn Body>);
@@ -118,12 +123,12 @@ impl Reader {
 
     /// The next rows, which are none only at the end. `blocks` are parsed in parallel.
     pub fn read(&mut self, blocks: usize) -> Result<Chunk> {
-        self.gather(blocks, 1)
+        self.gather(blocks, false)
     }
 
     /// All the rows that are left, of which there must be some.
     pub fn read_all(&mut self) -> Result<Chunk> {
-        let chunk = self.gather(16, usize::MAX)?;
+        let chunk = self.gather(16, true)?;
         if chunk.rows.count == 0 { Err(ErrorKind::NoRows.in_file(&self.file)) } else { Ok(chunk) }
     }
 
@@ -137,15 +142,20 @@ impl Reader {
         self.schema.notes.iter().map(|note| format!("{}: {note}", self.file)).collect()
     }
 
-    fn gather(&mut self, blocks: usize, rows: usize) -> Result<Chunk> {
+    fn gather(&mut self, blocks: usize, is_to_the_end: bool) -> Result<Chunk> {
         let mut all = Chunk::new(self.modes.len());
         in_file(&self.file, || {
-            while all.rows.count < rows {
+            while is_to_the_end || all.rows.count == 0 {
                 let mut chunks = self.body.read(&self.modes, blocks, &mut self.schema.notes)?;
                 match chunks.len() {
                     0 => break,
-                    1 if all.rows.count == 0 => all = chunks.remove(0),
-                    _ => all.extend(&chunks)?,
+                    1 if all.rows.count == 0 && !is_to_the_end => all = chunks.remove(0),
+                    _ if is_to_the_end => all.extend(
+                        &chunks,
+                        self.body.expected_rows().min(limits::CELLS.most / self.modes.len() as u64)
+                            as usize,
+                    )?,
+                    _ => all.extend(&chunks, chunks.iter().map(|chunk| chunk.rows.count).sum())?,
                 }
             }
             Ok(())
@@ -182,7 +192,7 @@ fn open(content: Content, options: &ReadOptions, expect: Expect) -> Result<Opene
             unsupported("compression other than gzip", "decompress the file first")
         }
         [0x80, 2..=5, ..] => unsupported("a Python pickle", "save it as CSV or with numpy.save"),
-        _ => text::open(content.into_stream(), options, expect),
+        _ => text::open(content, options, expect),
     }
 }
 

@@ -200,6 +200,9 @@ struct Table {
 }
 
 impl Body for Table {
+    fn expected_rows(&self) -> u64 {
+        self.array.rows as u64
+    }
     fn read(&mut self, modes: &[Mode], blocks: usize, _: &mut Vec<String>) -> Result<Vec<Chunk>> {
         let array = &mut self.array;
         let count = ((blocks << 17) / (array.columns * array.element.size.max(8))).max(1);

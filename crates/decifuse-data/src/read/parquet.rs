@@ -138,6 +138,9 @@ struct Parquet {
 }
 
 impl Body for Parquet {
+    fn expected_rows(&self) -> u64 {
+        self.file.metadata().file_metadata().num_rows() as u64
+    }
     fn read(&mut self, modes: &[Mode], blocks: usize, _: &mut Vec<String>) -> Result<Vec<Chunk>> {
         contain_panics(FORMAT, || self.read_rows(modes, ((blocks << 14) / modes.len()).max(256)))
     }
@@ -202,9 +205,15 @@ fn read_column(
         ColumnReader::FloatColumnReader(reader) => {
             run.read(reader, |cells, &value| cells.push_number(value.into()))
         }
-        ColumnReader::DoubleColumnReader(reader) => {
-            run.read(reader, |cells, &value| cells.push_number(value))
-        }
+        ColumnReader::DoubleColumnReader(reader) => match run.decode(reader)? {
+            (_, numbers)
+                if numbers.len() == rows
+                    && numbers.iter().fold(true, |all, number| all & !number.is_infinite()) =>
+            {
+                Ok(Cells { numbers, ..Cells::default() })
+            }
+            decoded => run.spread(decoded, |cells, &value| cells.push_number(value)),
+        },
         ColumnReader::ByteArrayColumnReader(reader) => {
             run.read(reader, |cells, value| meaning.push_bytes(cells, value.data(), mode))
         }
@@ -226,10 +235,26 @@ impl Run {
         reader: &mut ColumnReaderImpl<T>,
         push: impl Fn(&mut Cells, &T::T),
     ) -> Result<Cells> {
+        self.spread(self.decode(reader)?, push)
+    }
+
+    /// The level of each row, and the values that are not null.
+    fn decode<T: DataType>(
+        &self,
+        reader: &mut ColumnReaderImpl<T>,
+    ) -> Result<(Vec<i16>, Vec<T::T>)> {
         let (mut levels, mut values) =
             (Vec::with_capacity(self.rows), Vec::with_capacity(self.rows));
         reader.read_records(self.rows, Some(&mut levels), None, &mut values).map_err(malformed)?;
-        let mut cells = Cells { numbers: Vec::with_capacity(self.rows), ..Cells::default() };
+        Ok((levels, values))
+    }
+
+    fn spread<T>(
+        &self,
+        (levels, values): (Vec<i16>, Vec<T>),
+        push: impl Fn(&mut Cells, &T),
+    ) -> Result<Cells> {
+        let mut cells = Cells::default();
         if values.len() == self.rows {
             values.iter().for_each(|value| push(&mut cells, value));
         } else {
@@ -237,7 +262,7 @@ impl Run {
             for level in levels {
                 match (level == self.present).then(|| values.next()).flatten() {
                     Some(value) => push(&mut cells, value),
-                    None => cells.push_empty(),
+                    None => cells.push_number(f64::NAN),
                 }
             }
         }

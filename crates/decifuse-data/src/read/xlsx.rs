@@ -23,7 +23,7 @@ pub(super) fn open(window: Window, options: &ReadOptions, expect: Expect) -> Res
     let (name, others, sheet) = contain_panics(FORMAT, || choose(window, options))?;
     let options = ReadOptions { delimiter: Some("comma".into()), ..options.clone() };
     let (mut schema, body) =
-        layout::open(Blocks::new(Box::new(Cursor::new(sheet.padded()?))), &options, expect)?;
+        layout::open(Blocks::new(Box::new(Cursor::new(sheet.padded()?)), 0), &options, expect)?;
     schema.format = format!("sheet {name:?} of a workbook");
     schema.decimal = schema
         .decimal

@@ -46,8 +46,15 @@ pub(crate) struct Readings {
 
 impl Readings {
     pub fn of(word: &str) -> Self {
-        if let Some(value) = plain(word.as_bytes()).filter(|_| word.len() > 8) {
-            return Self { point: Some(value), comma: None };
+        // Only a point with three digits after it can be a thousands mark.
+        let places = word.split_once('.').map(|(_, fraction)| fraction.len());
+        if let Some(value) = plain(word.as_bytes()).filter(|_| places != Some(3)) {
+            return Self { point: Some(value), comma: places.is_none().then_some(value) };
+        }
+        if let Some(value) =
+            plain_with_comma(word.as_bytes()).filter(|_| word.bytes().nth_back(3) != Some(b','))
+        {
+            return Self { point: None, comma: Some(value) };
         }
         if word.len() > 64 || word.bytes().any(|b| b.is_ascii_alphabetic() && b | 32 != b'e') {
             return Self::default();

@@ -101,6 +101,31 @@ proptest! {
     }
 
     #[test]
+    fn decimals_are_rounded_as_the_standard_library_rounds_them(
+        texts in vec("-?[0-9]{1,8}(\\.[0-9]{0,21})?|-?[0-9]\\.[0-9]{14,19}|[0-9]\\.[09]{12,17}[0-9]{2}", 200),
+        delimiter in select(&[",", ";", "  "][..]),
+    ) {
+        let text = table(&format!("x{delimiter}y"), texts.len(), |row| format!("{}{delimiter}{}", texts[row], row % 2));
+        let data = if delimiter == ";" { try_read(text.replace('.', ","), "decimal = 'comma'").unwrap() } else { read(text) };
+        for (text, number) in texts.iter().zip(data.features.columns()[0].numbers().unwrap()) {
+            prop_assert_eq!(number.to_bits(), text.parse::<f64>().unwrap().to_bits(), "{}", text);
+        }
+    }
+
+    #[test]
+    fn a_blank_line_changes_the_path_and_not_the_result(
+        cells in vec(select(&["1", "-2.5", " 3 ", "1e3", "", "NA", "a", "\"a\"", "\"4\"", "\"a\"\"\"", "é", "b\"", "a long category name"][..]), 90),
+        delimiter in select(&[",", "\t", " "][..]),
+        end in select(&["\n", "\r\n"][..]),
+    ) {
+        let cells: Vec<&str> = cells.into_iter().map(|cell| if delimiter == " " && (cell.is_empty() || cell.len() > 9) { "?" } else { cell }).collect();
+        let text = table("w,x,z,y", 30, |row| format!("{},{}", cells[3 * row..][..3].join(","), row % 2));
+        let text = text.replace(',', delimiter).replace('\n', end);
+        let toml = format!("header = true\ndelimiter = '{delimiter}'");
+        prop_assert_eq!(rows(&try_read(&text, &toml).unwrap()), rows(&try_read(text + end, &toml).unwrap()));
+    }
+
+    #[test]
     fn features_are_finite_for_any_numbers(values in vec(proptest::num::f64::ANY, 2..20)) {
         let table = Table::new(vec![Column::numeric("x", values)]).unwrap();
         let encoder = Encoder::fit(&table, &Vec::from_iter(0..table.rows() / 2)).unwrap();
