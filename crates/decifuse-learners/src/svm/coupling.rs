@@ -36,7 +36,7 @@ impl Coupler {
     #[simd]
     fn solve<S: Simd>(&mut self, simd: S, sigmoids: &[Sigmoid], margins: &[Lanes]) {
         let (matrix, vector) = (&mut self.matrix[..], &mut self.probabilities[..]);
-        let (size, one) = (vector.len(), f32x16::splat(simd, 1.0));
+        let (size, zero, one) = (vector.len(), f32x16::splat(simd, 0.0), f32x16::splat(simd, 1.0));
         for at in 0..size {
             matrix[at * size + at].store(one);
             vector[at].store(one);
@@ -44,7 +44,7 @@ impl Coupler {
         for ((first, second), (sigmoid, margin)) in pairs(size).zip(sigmoids.iter().zip(margins)) {
             // A margin overflows to NaN only for an absurd row, of which the pair then says nothing.
             let log_odds = margin.load(simd).mul_add(sigmoid.slope, sigmoid.intercept);
-            let log_odds = log_odds.is_nan().select(one - one, log_odds);
+            let log_odds = log_odds.is_nan().select(zero, log_odds);
             let odds = exp(log_odds.max(-16.0).min(16.0));
             let loses = (odds + 1.0).recip();
             let wins = odds * loses;
@@ -73,7 +73,7 @@ impl Coupler {
                 vector[at].store(shifted);
             }
         }
-        let mut total = one - one;
+        let mut total = zero;
         for (at, line) in matrix.chunks_exact(size).enumerate() {
             let mut rest = vector[at].load(simd);
             for (cell, known) in line[..at].iter().zip(&*vector) {
