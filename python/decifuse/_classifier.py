@@ -88,11 +88,10 @@ class FusionClassifier(Fitted, ClassifierMixin, BaseEstimator):
             estimators = named(self.estimators)
             known = np.unique(np.concatenate([*map(_classes, estimators.values())])) if self.prefit else None
             classes, labels = _convert.labels(y, groups, known)
-            model = (
-                self._fit_prefit(estimators, X, labels, classes)
-                if self.prefit
-                else self._fit_all(estimators, X, labels)
-            )
+            if self.prefit:
+                model = self._fit_prefit(estimators, X, labels, classes)
+            else:
+                model = self._fit_all(estimators, X, labels)
             self.named_estimators_ = {
                 name: each.estimator for name, each in zip(estimators, self._members, strict=True)
             }
@@ -177,8 +176,8 @@ class FusionClassifier(Fitted, ClassifierMixin, BaseEstimator):
         arrays = [np.concatenate([probabilities for _, probabilities in own]) for own in fits]
         rows = np.concatenate([tested for _, tested in parts])
         labels = (names, y[rows], None if groups is None else groups[rows])
-        features = self._searched(X, rows)
-        return _native.Model.fit_profiles(chosen, labels, list(estimators), arrays, features, len(calibration))
+        features, sizes = self._searched(X, rows), [len(tested) for _, tested in parts]
+        return _native.Model.fit_profiles(chosen, labels, list(estimators), arrays, features, sizes)
 
     def _searched(self, X: Any, rows: NDArray[Any] | None = None) -> _Features | None:
         """Return the features for a dynamic selector. Other combiners leave X to the estimators."""

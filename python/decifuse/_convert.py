@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 from collections.abc import Mapping, Sequence
+from numbers import Number
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -73,17 +74,24 @@ def _in_order(frame: Any, order: list[str]) -> NDArray[Any]:
 def features(table: Any) -> _Features:
     if not is_frame(table):
         return np.asarray(table, np.float64)
-    return [(str(name), _column(table[name])) for name in table.columns]
+    return [(str(name), *_column(table[name])) for name in table.columns]
 
 
-def _column(column: Any) -> NDArray[np.float64] | list[str | None]:
+def _column(column: Any) -> tuple[str, NDArray[np.float64] | list[str | None]]:
+    """Return NumPy's letter for a column's kind, and its cells. Dates become days since 1970."""
+    if getattr(column.dtype, "tz", None) is not None:
+        column = column.dt.tz_convert(None)
     values = column.to_numpy()
     if values.dtype.kind == "M":
-        return (values - np.datetime64(0, "s")) / np.timedelta64(1, "D")
+        return "M", (values - np.datetime64(0, "s")) / np.timedelta64(1, "D")
     if values.dtype.kind in "fiub" and str(column.dtype) != "category":
-        return values.astype(np.float64, copy=False)
+        return values.dtype.kind, values.astype(np.float64, copy=False)
     missing = column.isna() if hasattr(column, "isna") else column.is_null()
-    return [None if absent else str(value) for value, absent in zip(column, missing, strict=True)]
+    cells = [None if absent else value for value, absent in zip(column, missing, strict=True)]
+    # Numbers held as objects, as a column with None or from a database has them, are still numbers.
+    if str(column.dtype) != "category" and all(isinstance(cell, Number | None) for cell in cells):
+        return "b" if all(isinstance(cell, bool | None) for cell in cells) else "f", np.array(cells, np.float64)
+    return "O", [None if cell is None else str(cell) for cell in cells]
 
 
 def labels(y: ArrayLike, groups: ArrayLike | None, classes: ArrayLike | None = None) -> tuple[NDArray[Any], _Labels]:

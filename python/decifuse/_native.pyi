@@ -9,7 +9,7 @@ _Indices: TypeAlias = NDArray[np.uintp]
 _Parts: TypeAlias = tuple[_Indices, _Indices]
 _Arrays: TypeAlias = list[NDArray[np.floating]]
 _Labels: TypeAlias = tuple[list[str], _Indices, _Indices | None]
-_Features: TypeAlias = NDArray[np.float64] | list[tuple[str, NDArray[np.float64] | list[str | None]]]
+_Features: TypeAlias = NDArray[np.float64] | list[tuple[str, str, NDArray[np.float64] | list[str | None]]]
 _Decisions: TypeAlias = tuple[NDArray[np.float32], _Indices, NDArray[np.bool_], NDArray[np.bool_] | None]
 _Scores: TypeAlias = tuple[list[str], list[str], list[float]] | bytes | _Path
 
@@ -35,7 +35,7 @@ class Model:
         names: list[str],
         arrays: _Arrays,
         features: _Features | None,
-        calibration_rows: int | None,
+        parts: list[int] | None,
     ) -> Model: ...
     def save(self, path: _Path) -> None: ...
     def predict_table(self, features: _Features) -> tuple[_Decisions, list[str]]: ...

@@ -83,7 +83,8 @@ impl Model {
         Ok(Self { ensemble: ensemble.into(), encoder: None })
     }
 
-    /// With `calibration_rows`, the caller has set that many rows aside already, and put them last.
+    /// With `parts`, the rows are those of [`plan`](crate::settings::plan): each fold's, then the
+    /// calibration rows, and `parts` has the size of each.
     #[staticmethod]
     fn fit_profiles(
         py: Python<'_>,
@@ -92,7 +93,7 @@ impl Model {
         names: Vec<String>,
         arrays: Vec<Array<'_>>,
         features: Option<Features<'_>>,
-        calibration_rows: Option<usize>,
+        parts: Option<Vec<usize>>,
     ) -> Result<Self> {
         let (settings, (classes, rows), (values, width)) =
             (Settings::parse(settings)?, labels.read()?, members(&arrays)?);
@@ -106,11 +107,11 @@ impl Model {
         work::long_borrowing(py, |stop| {
             let profiles = Profiles::new(values, width)?;
             same_rows(&rows, profiles.rows())?;
-            let (training, calibration) = match calibration_rows {
+            let parts = parts.as_deref().and_then(<[usize]>::split_last);
+            let (training, calibration) = match parts {
                 None => params.set_aside(&rows)?,
-                Some(count) => {
-                    let (training, calibration) =
-                        rows.indices().split_at(rows.count().saturating_sub(count));
+                Some((&count, _)) => {
+                    let (training, calibration) = rows.indices().split_at(rows.count().saturating_sub(count));
                     (rows.select(training), (count > 0).then(|| rows.select(calibration)))
                 }
             };
@@ -124,8 +125,12 @@ impl Model {
                 let features = encoder.encode(table, evidence.rows().indices())?;
                 Ok(evidence.with_features(features)?)
             };
-            let (training, calibration) =
-                (evidence(training)?, calibration.map(evidence).transpose()?);
+            let (mut training, calibration) = (evidence(training)?, calibration.map(evidence).transpose()?);
+            if let Some((_, folds)) = parts {
+                let mut positions = 0..training.rows().count();
+                let folds = folds.iter().map(|&size| positions.by_ref().take(size).collect()).collect();
+                training = training.tested_together(folds)?;
+            }
             let ensemble = params.progress(stop).fit_evidence(
                 &names,
                 &classes,

@@ -10,7 +10,8 @@ use crate::error::Result;
 #[derive(FromPyObject)]
 pub enum Features<'py> {
     Array(PyReadonlyArray2<'py, f64>),
-    Frame(Vec<(String, Cells<'py>)>),
+    /// Each column's name, NumPy's letter for its kind, and its cells.
+    Frame(Vec<(String, char, Cells<'py>)>),
 }
 
 #[derive(FromPyObject)]
@@ -21,9 +22,11 @@ pub enum Cells<'py> {
 
 impl Features<'_> {
     pub fn table(&self) -> Result<Table> {
-        let column = |(name, cells): &(String, Cells<'_>)| match cells {
-            Cells::Numbers(numbers) => Column::numeric(name, numbers.as_array().to_vec()),
-            Cells::Categories(names) => Column::categorical(name, names.iter().map(Option::as_ref)),
+        let column = |(name, kind, cells): &(String, char, Cells<'_>)| match (cells, kind) {
+            (Cells::Numbers(days), 'M') => Column::date(name, days.as_array().to_vec()),
+            (Cells::Numbers(flags), 'b') => Column::boolean(name, flags.as_array().to_vec()),
+            (Cells::Numbers(numbers), _) => Column::numeric(name, numbers.as_array().to_vec()),
+            (Cells::Categories(names), _) => Column::categorical(name, names.iter().map(Option::as_ref)),
         };
         Ok(match self {
             Self::Array(array) => Table::from_array(array.as_array(), None)?,

@@ -30,8 +30,8 @@ pub enum Error {
     Uncertified { shortfall: Box<Shortfall>, rows_needed: Option<usize> },
     #[error("expected {expected} {what}, but found {found}")]
     Count { what: &'static str, expected: usize, found: usize },
-    #[error("rows cannot be held out from {count} {what}; give at least two")]
-    TooFew { what: &'static str, count: usize },
+    #[error("nothing can be held out from only one {0}; give at least two")]
+    TooFew(&'static str),
     #[error("the fit was stopped")]
     Stopped,
     #[error("every label is {0:?}, so there is only one class and nothing to decide")]

@@ -40,7 +40,7 @@ fn sets_and_explanations_add_columns() {
     let folder = Folder::new();
     folder.run("fit iris.csv --pool quick.toml --combiner sum --set-level 0.99 -o model");
     let (csv, _) = folder.run("predict model iris.csv --explain");
-    assert_eq!(column(&csv, "set")[0], "Iris-setosa|Iris-versicolor|Iris-virginica");
+    assert_eq!(column(&csv, "set")[0], "\"Iris-setosa|Iris-versicolor|Iris-virginica\"");
     assert_eq!(
         (column(&csv, "said_knn-3")[0], column(&csv, "weight_knn-3")[0]),
         ("Iris-setosa", "0.33333334")

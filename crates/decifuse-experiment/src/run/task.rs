@@ -143,24 +143,23 @@ impl Task<'_> {
             self.run.experiment.combiners.iter().any(|variant| variant.method.needs_features());
         let encoder =
             needs_features.then(|| Encoder::fit(table, training.indices())).transpose()?;
-        let evidence = |rows: Rows, profiles| -> Result<_> {
-            let evidence = Evidence::new(rows, Profiles::from_array(profiles)?)?;
+        let with_features = |evidence: Evidence<'static>| -> Result<_> {
             let Some(encoder) = &encoder else { return Ok(evidence) };
             let features = encoder.encode(table, evidence.rows().indices())?;
             Ok(evidence.with_features(features)?)
         };
-        let training = match self.is_in_sample() {
-            true => training,
-            false => training.select(&Rows::held_out(&training.folds(self.seed())?)),
-        };
+        let evidence = |rows, profiles| with_features(Evidence::new(rows, Profiles::from_array(profiles)?)?);
         let entry: Entry = self.run.cache().get(self.key)?;
+        let training = if self.is_in_sample() {
+            evidence(training, entry.training)?
+        } else {
+            let (folds, profiles) = (training.folds(self.seed())?, Profiles::from_array(entry.training)?);
+            with_features(Evidence::out_of_fold(&training, &folds, profiles)?)?
+        };
         Ok(SplitEvidence {
-            training: evidence(training, entry.training)?,
+            training,
             test: evidence(test, entry.test)?,
-            calibration: calibration
-                .zip(entry.calibration)
-                .map(|(rows, profiles)| evidence(rows, profiles))
-                .transpose()?,
+            calibration: calibration.zip(entry.calibration).map(|(rows, profiles)| evidence(rows, profiles)).transpose()?,
             notes: entry.notes,
             seconds: entry.seconds,
         })

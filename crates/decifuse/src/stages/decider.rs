@@ -54,7 +54,9 @@ impl EnsembleParams {
         let folds = evidence.rows().every_fold(self.seed.derive("cross-fit"))?;
 
         let supports = if self.selection.is_some() || self.combiner.needs_training() {
-            cross_fit(&folds, classes, |fold| {
+            let seed = self.seed.derive("neighbours");
+            let local = self.combiner.needs_features().then(|| evidence.folds_within_fits(seed)).flatten();
+            cross_fit(local.as_ref().unwrap_or(&folds), classes, |fold| {
                 fuse(
                     &self.combine(&evidence.select(&fold.train)?)?,
                     evidence.select(&fold.test)?.batch(),

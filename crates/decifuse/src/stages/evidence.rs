@@ -1,7 +1,8 @@
 use decifuse_fusion::{Batch, Reference};
+use decifuse_numeric::folds::Split;
 use ndarray::{Array2, Axis};
 
-use super::Rows;
+use super::{Rows, pick};
 use crate::error::check_count;
 use crate::{Profiles, Result, Seed};
 
@@ -11,13 +12,33 @@ pub struct Evidence<'a> {
     rows: Rows,
     profiles: Profiles<'a>,
     features: Option<Array2<f32>>,
+    /// The rows, by position, that each fit of the members was tested on, where that is known.
+    tested_together: Vec<Vec<usize>>,
 }
 
 impl<'a> Evidence<'a> {
     /// Pairs each row with its profile.
     pub fn new(rows: Rows, profiles: Profiles<'a>) -> Result<Self> {
         Reference::new(&profiles, rows.labels())?;
-        Ok(Self { rows, profiles, features: None })
+        Ok(Self { rows, profiles, features: None, tested_together: Vec::new() })
+    }
+
+    /// Pairs the rows that `folds` hold out, in order, with their out-of-fold profiles.
+    pub fn out_of_fold(rows: &Rows, folds: &[Split], profiles: Profiles<'a>) -> Result<Self> {
+        let held_out = Rows::held_out(folds);
+        let place = |row: &usize| held_out.partition_point(|held| held < row);
+        let tested = folds.iter().map(|fold| fold.test.iter().map(place).collect()).collect();
+        Self::new(rows.select(&held_out), profiles)?.tested_together(tested)
+    }
+
+    /// Says which rows, by position, got their profiles from the same fit of the members.
+    pub fn tested_together(self, tested_together: Vec<Vec<usize>>) -> Result<Self> {
+        let mut positions = tested_together.concat();
+        positions.sort_unstable();
+        let in_place = positions.iter().enumerate().filter(|(place, position)| place == *position);
+        check_count("rows in the folds", self.rows.count(), in_place.count())?;
+        check_count("rows in the folds", self.rows.count(), positions.len())?;
+        Ok(Self { tested_together, ..self })
     }
 
     /// Takes the profiles of `rows` from those of the whole data set, borrowing if they are all.
@@ -65,11 +86,27 @@ impl<'a> Evidence<'a> {
         Ok(learn(&reference.with_seed(seed))?)
     }
 
+    /// Folds for cross-fitting a selector that reads the profiles of a row's neighbours.
+    ///
+    /// A neighbour in another fold got its profile from members that were fitted on the row, and so
+    /// gives away its label. Each row is therefore tested only against the rest of its own fold.
+    pub(super) fn folds_within_fits(&self, seed: Seed) -> Option<Vec<Split>> {
+        let within = |positions: &Vec<usize>| match self.rows.select(positions).every_fold(seed) {
+            Ok(folds) => (folds.iter())
+                .map(|fold| Split { train: pick(positions, &fold.train), test: pick(positions, &fold.test) })
+                .collect(),
+            // One row or group has no others in its fold.
+            Err(_) => vec![Split::by(self.rows.count(), |row| positions.contains(&row))],
+        };
+        Some(self.tested_together.iter().flat_map(within).collect::<Vec<_>>()).filter(|folds| !folds.is_empty())
+    }
+
     pub(super) fn select(&self, positions: &[usize]) -> Result<Evidence<'static>> {
         Ok(Evidence {
             profiles: self.profiles.select_rows(positions)?,
             rows: self.rows.select(positions),
             features: self.features.as_ref().map(|features| features.select(Axis(0), positions)),
+            tested_together: Vec::new(),
         })
     }
 }

@@ -80,7 +80,7 @@ impl<'a> Trainer<'a> {
             }
             notes.extend(fold_notes);
         }
-        Ok((Evidence::new(rows.select(&held_out), Profiles::from_array(profiles)?)?, notes))
+        Ok((Evidence::out_of_fold(rows, &folds, Profiles::from_array(profiles)?)?, notes))
     }
 
     /// The number of progress steps in one fit.

@@ -126,7 +126,7 @@ impl Rows {
     }
 
     /// The positions that [`folds`](Self::folds) hold out, in order.
-    pub fn held_out(folds: &[Split]) -> Vec<usize> {
+    pub(super) fn held_out(folds: &[Split]) -> Vec<usize> {
         let mut positions: Vec<usize> = folds.iter().flat_map(|fold| &fold.test).copied().collect();
         positions.sort_unstable();
         positions
@@ -134,11 +134,8 @@ impl Rows {
 
     pub(super) fn every_fold(&self, seed: Seed) -> Result<Vec<Split>> {
         let splits = folds::k_fold(&self.labels, self.units().as_deref(), FOLDS, seed);
-        match (splits.is_empty(), self.count()) {
-            (false, _) => Ok(splits),
-            (true, count @ ..2) => Err(Error::TooFew { what: "rows", count }),
-            (true, _) => Err(Error::TooFew { what: "group", count: 1 }),
-        }
+        let unit = if self.count() < 2 { "sample" } else { "group" };
+        if splits.is_empty() { Err(Error::TooFew(unit)) } else { Ok(splits) }
     }
 
     /// A note for each class that some fold never sees.
