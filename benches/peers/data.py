@@ -55,6 +55,8 @@ def time_formats(frame: pd.DataFrame, text: bytes) -> None:
     header = f"@relation table\n{attributes}@attribute label {{word0,word1,word2}}\n@data\n"
     weka = write("table.arff", header.encode() + text.split(b"\n", 1)[1])
     time("read arff 100000×20", "scipy", partial(arff.loadarff, weka))
+    exact = frame.assign(**{name: rng.normal(size=len(frame)) for name in frame.columns[:-1]})
+    time_csv("read 17 digits 100000×20", save(exact, "exact.csv"))
     parquet, workbook = folder() / "table.parquet", folder() / "table.xlsx"
     frame.to_parquet(parquet)
     time("read parquet 100000×20", "pyarrow", partial(pyarrow.parquet.read_table, parquet, use_threads=False))
@@ -86,6 +88,14 @@ def load_checked(paths: list[Path]) -> list[np.ndarray]:
     return members
 
 
+def read_through(paths: list[Path]) -> None:
+    buffer = bytearray(1 << 18)
+    for path in paths:
+        with path.open("rb", buffering=0) as file:
+            while file.readinto(buffer):
+                pass
+
+
 def time_predictions(form: str, members: int, rows: int, classes: int) -> None:
     paths = []
     member = rng.dirichlet(np.ones(classes), rows)
@@ -99,7 +109,7 @@ def time_predictions(form: str, members: int, rows: int, classes: int) -> None:
     case = f"predictions {form} {members}×{rows}×{classes}"
     time(case, "pandas" if form == "csv" else "numpy", partial(load_checked, paths))
     if form != "csv":
-        time(case, "limit:read", lambda: [np.load(path).size for path in paths])
+        time(case, "limit:read", partial(read_through, paths))
 
 
 def main() -> None:

@@ -20,6 +20,7 @@ fn main() -> Result<()> {
         ("csv.gz 100000×20", "table.csv.gz"),
         ("decimal commas 100000×20", "european.csv"),
         ("spaces 100000×20", "spaced.txt"),
+        ("17 digits 100000×20", "exact.csv"),
         ("arff 100000×20", "table.arff"),
         ("parquet 100000×20", "table.parquet"),
         ("xlsx 5000×20", "table.xlsx"),

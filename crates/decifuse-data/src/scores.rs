@@ -227,8 +227,8 @@ impl Layout {
             let is_summary = is_called(name, &SUMMARY) && is_dataset;
             is_summary.then(|| intern(&mut summaries, name)).is_some()
         };
-        let is_kept: Vec<bool> = (0..rows.count)
-            .map(|row| {
+        let kept: Vec<usize> = (0..rows.count)
+            .filter(|&row| {
                 !row_names.is_some_and(|names| is_summary(&names[row], self.dataset.is_some()))
             })
             .collect();
@@ -237,7 +237,7 @@ impl Layout {
             None => intern(names, &format!("row {}", row + 1)),
         };
         let is_transposed = self.dataset.is_none() && self.method.is_some();
-        let kept = || (0..rows.count).filter(|&row| is_kept[row]);
+        let kept = || kept.iter().copied();
         let row_datasets: Vec<u32> = kept()
             .filter(|_| !is_transposed)
             .map(|row| code(&mut datasets, dataset_names.as_ref(), row))
@@ -285,7 +285,8 @@ impl Layout {
                     return Err(ErrorKind::BadScore { method, dataset, found }.at(rows.place(row)));
                 }
                 counts[pair] += 1.0;
-                values[pair] += numbers[row] / counts[pair] - values[pair] / counts[pair];
+                let share = f64::recip(counts[pair]);
+                values[pair] += numbers[row] * share - values[pair] * share;
                 if counts[pair] > 1.0 && !self.has_repeats {
                     let (method, dataset) = named(pair);
                     let message = format!(

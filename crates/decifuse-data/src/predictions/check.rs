@@ -15,16 +15,19 @@ pub(super) fn is_total(sum: f32, classes: usize) -> bool {
 /// Normalises each row of `values` in place, or gives the first that is no distribution.
 pub(super) fn normalise(values: &mut [f32], classes: usize) -> Result<(), (usize, ErrorKind)> {
     // With the length known, the compiler works on several rows at once.
-    let is_exact = match classes {
-        2 => is_exact(values, 2),
-        3 => is_exact(values, 3),
-        4 => is_exact(values, 4),
-        _ => is_exact(values, classes),
+    let are_exact = match classes {
+        2 => is_exact(values, values.as_chunks::<2>().0),
+        3 => is_exact(values, values.as_chunks::<3>().0),
+        4 => is_exact(values, values.as_chunks::<4>().0),
+        _ => is_exact(values, values.chunks_exact(classes)),
     };
-    if is_exact {
+    if are_exact {
         return Ok(());
     }
     for (index, row) in values.chunks_exact_mut(classes).enumerate() {
+        if is_exact(row, [&*row]) {
+            continue;
+        }
         if let Some(value) = row.iter().find(|value| !(-ROUNDING..f32::INFINITY).contains(*value)) {
             return Err((index, ErrorKind::NotProbability(value.to_string())));
         }
@@ -40,25 +43,36 @@ pub(super) fn normalise(values: &mut [f32], classes: usize) -> Result<(), (usize
     Ok(())
 }
 
-/// Whether every row is right as it is, which is the usual case. There is no branch to mispredict.
+/// Whether every row is right as it is, which is the usual case.
 #[inline(always)]
-fn is_exact(values: &[f32], classes: usize) -> bool {
-    let in_range = values.iter().fold(true, |all, &value| all & (0.0..=1.0).contains(&value));
-    in_range
-        & values
-            .chunks_exact(classes)
-            .fold(true, |all, row| all & ((sum(row) - 1.0).abs() <= ROUNDING))
+fn is_exact(values: &[f32], rows: impl IntoIterator<Item = impl AsRef<[f32]>>) -> bool {
+    let mut inexact = 0;
+    for row in rows {
+        inexact |= u32::from((sum(row.as_ref()) - 1.0).abs() > ROUNDING);
+    }
+    // Only from 0 to 1 are both a float's bits, and the distance up to those of 1, positive.
+    let signs = values.iter().fold(0, |signs, value| {
+        signs | value.to_bits() | 1_f32.to_bits().wrapping_sub(value.to_bits())
+    });
+    inexact == 0 && signs >> 31 == 0
 }
 
 #[inline(always)]
 fn sum(row: &[f32]) -> f32 {
     let (blocks, rest) = row.as_chunks::<8>();
-    let rest: f32 = rest.iter().sum();
-    if blocks.is_empty() {
-        return rest;
+    let mut sum = -0.0;
+    if !blocks.is_empty() {
+        let mut lanes = [0.0; 8];
+        for block in blocks {
+            for lane in 0..8 {
+                lanes[lane] += block[lane];
+            }
+        }
+        let [a, b, c, d, e, f, g, h] = lanes;
+        sum = ((a + e) + (c + g)) + ((b + f) + (d + h));
     }
-    let add =
-        |lanes: [f32; 8], block: &[f32; 8]| std::array::from_fn(|lane| lanes[lane] + block[lane]);
-    let [a, b, c, d, e, f, g, h] = blocks.iter().fold([0.0; 8], add);
-    ((a + e) + (c + g)) + ((b + f) + (d + h)) + rest
+    for value in rest {
+        sum += value;
+    }
+    sum
 }

@@ -111,7 +111,10 @@ impl Predictions {
         let fill = |(source, out): (&mut Source, &mut [f32])| {
             source.fill(out, classes).map_err(|error| error.in_file(&source.file))
         };
-        let counts: Vec<Result<usize>> = self.sources.par_iter_mut().zip(parts).map(fill).collect();
+        let counts: Vec<Result<usize>> = match rayon::current_num_threads() {
+            1 => self.sources.iter_mut().zip(parts).map(fill).collect(),
+            _ => self.sources.par_iter_mut().zip(parts).map(fill).collect(),
+        };
         let counts = counts.into_iter().collect::<Result<Vec<usize>>>()?;
 
         let rows = counts[0];

@@ -125,7 +125,9 @@ impl Cells {
     /// How many cells hold each word.
     pub fn counts(&self) -> Vec<usize> {
         let mut counts = vec![0; self.words.len()];
-        self.coded().for_each(|(_, code)| counts[code] += 1);
+        for &code in self.codes.iter().filter(|&&code| code != NO_CODE) {
+            counts[code as usize] += 1;
+        }
         counts
     }
 
@@ -160,14 +162,13 @@ impl Cells {
         let start = self.len();
         self.words.try_reserve(other.words.len()).map_err(|_| crate::ErrorKind::Memory)?;
         let codes: Vec<u32> = other.words.iter().map(|word| self.intern(word)).collect();
-        if codes.is_empty() {
-            // Empty cells are the only ones that `numbers` may lack.
-            let empty = std::iter::repeat_n(f64::NAN, other.len() - other.numbers.len());
+        // Where there are no words, the codes only say how many empty cells come last.
+        if codes.is_empty() && other.numbers.len() == other.len() {
             return append(
                 &mut self.numbers,
                 start,
                 f64::NAN,
-                other.numbers.iter().copied().chain(empty),
+                other.numbers.iter().copied(),
                 expected,
             );
         }

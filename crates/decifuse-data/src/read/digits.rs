@@ -17,6 +17,8 @@ const POWERS: [u64; MOST_DIGITS + 1] = {
     powers
 };
 
+const DIVISORS: [f64; 9] = [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8];
+
 /// The first 64 bits of one over each power of ten, rounded down.
 const RECIPROCALS: [u64; MOST_DIGITS + 1] = {
     let (mut reciprocals, mut at) = ([0; MOST_DIGITS + 1], 0);
@@ -34,26 +36,30 @@ const RECIPROCALS: [u64; MOST_DIGITS + 1] = {
 pub(super) fn decimal(text: &[u8], cell: Range<usize>, mark: u8) -> Option<f64> {
     let is_negative = *text.get(cell.start)? == b'-';
     let start = cell.start + usize::from(is_negative);
+    let length = cell.end.wrapping_sub(start);
     let head = digits_at(text, start)?;
-    let length = (others(head).trailing_zeros() / 8) as usize;
-    if !(1..8).contains(&length) {
+    let whole_length = (others(head).trailing_zeros() / 8) as usize;
+    if !(1..8).contains(&whole_length) {
         return None;
     }
-    let whole = value(head << (64 - 8 * length));
-    let size = if start + length == cell.end {
-        whole as i64 as f64
+    let whole = head << (64 - 8 * whole_length);
+    let size = if length == whole_length {
+        value(whole) as i64 as f64
     } else {
-        let places = cell.end.wrapping_sub(start + length + 1);
-        if (head >> (8 * length)) as u8 != mark ^ b'0' {
+        if (head >> (8 * whole_length)) as u8 != mark ^ b'0' {
             return None;
         }
-        match places {
-            // Both numbers are exact, so their quotient is rounded once.
-            1..=8 => {
-                (whole * POWERS[places] + last_digits(text, cell.end, places)?) as i64 as f64
-                    / POWERS[places] as i64 as f64
+        // Both numbers are exact, so their quotient is rounded once.
+        let divide = |digits: u64, places: usize| digits as i64 as f64 / DIVISORS[places];
+        match length.wrapping_sub(whole_length + 1) {
+            places @ 1..8 if length <= 9 => {
+                divide(value(whole >> (8 * places) | last_digits(text, cell.end, places)?), places)
             }
-            9..=MOST_DIGITS => long(text, cell.end, whole, places)?,
+            places @ 1..=8 => divide(
+                value(whole) * POWERS[places] + value(last_digits(text, cell.end, places)?),
+                places,
+            ),
+            places @ 9..=MOST_DIGITS => long(text, cell.end, value(whole), places)?,
             _ => return None,
         }
     };
@@ -62,9 +68,9 @@ pub(super) fn decimal(text: &[u8], cell: Range<usize>, mark: u8) -> Option<f64> 
 
 #[inline(always)]
 fn long(text: &[u8], end: usize, whole: u64, places: usize) -> Option<f64> {
-    let fraction = last_digits(text, end, 8)?
-        + last_digits(text, end - 8, (places - 8).min(8))? * POWERS[8]
-        + last_digits(text, end.checked_sub(16)?, places.saturating_sub(16))? * POWERS[16];
+    let fraction = value(last_digits(text, end, 8)?)
+        + value(last_digits(text, end - 8, (places - 8).min(8))?) * POWERS[8]
+        + value(last_digits(text, end.checked_sub(16)?, places.saturating_sub(16))?) * POWERS[16];
     let digits = whole.checked_mul(POWERS[places])?.checked_add(fraction)?;
     let shift = digits.checked_ilog2().map(|bits| 63 - bits)?;
     // The true product lies between `low` and two more. If both round alike, so does it.
@@ -85,11 +91,11 @@ fn others(digits: u64) -> u64 {
     (digits.wrapping_add(ONES * 0x76) | digits) & (ONES * 0x80)
 }
 
-/// The value of the `count` digits before `end`, which are at most eight.
+/// The `count` digits before `end`, with zeros before them to make eight.
 #[inline(always)]
 fn last_digits(text: &[u8], end: usize, count: usize) -> Option<u64> {
     let digits = digits_at(text, end.wrapping_sub(8))? & !u64::MAX.unbounded_shr(8 * count as u32);
-    (others(digits) == 0).then(|| value(digits))
+    (others(digits) == 0).then_some(digits)
 }
 
 /// Joins neighbouring digits into twos, then fours, then all eight.

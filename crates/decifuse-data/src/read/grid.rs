@@ -87,47 +87,61 @@ impl<'a> Grid<'a> {
         is_whole.then_some(grid)
     }
 
-    #[inline]
+    #[inline(always)]
+    fn cell(&self, row: usize, column: usize) -> Range<usize> {
+        let spaced = usize::from(self.is_spaced);
+        let at = ((row * self.width + column) << spaced) + spaced;
+        let edges = &self.edges[at..at + 2];
+        let (start, end) = (edges[0] as usize, edges[1] as usize + spaced - 1);
+        let has_return = column + 1 == self.width && end > start && self.text[end - 1] == b'\r';
+        start..end - usize::from(has_return)
+    }
+
     fn column(&self, column: usize) -> impl Iterator<Item = Range<usize>> {
-        let (step, first, gap) = if self.is_spaced { (2, 1, 0) } else { (1, 0, 1) };
-        let is_last = column + 1 == self.width;
-        self.edges[first + column * step..]
-            .windows(2)
-            .step_by(self.width * step)
-            .take(self.rows)
-            .map(move |edges| {
-                let (start, end) = (edges[0] as usize, edges[1] as usize - gap);
-                start..end - usize::from(is_last && end > start && self.text[end - 1] == b'\r')
-            })
+        (0..self.rows).map(move |row| self.cell(row, column))
     }
 
     fn read(&self, column: usize, mode: Mode, decimal: Decimal, cells: &mut Cells) -> Option<()> {
         let mark = if decimal == Decimal::Point { b'.' } else { b',' };
-        let parse = |cell| digits::decimal(self.text, cell, mark);
-        let mut others = Vec::new();
-        if mode == Mode::Words || !self.column(column).take(8).any(|cell| parse(cell).is_some()) {
-            return self.read_others(self.column(column).enumerate(), mode, decimal, cells);
-        }
-        cells.numbers = vec![f64::NAN; self.rows];
-        for (row, (cell, number)) in self.column(column).zip(&mut cells.numbers).enumerate() {
-            match digits::decimal(self.text, cell.clone(), mark) {
-                Some(value) => *number = value,
-                None => others.push((row, cell)),
+        let is_decimal = |cell| digits::decimal(self.text, cell, mark).is_some();
+        if mode == Mode::Values && self.column(column).take(8).any(is_decimal) {
+            cells.numbers = vec![0.0; self.rows];
+            if self.read_decimals(column, mark, &mut cells.numbers) {
+                return Some(());
             }
         }
-        self.read_others(others.into_iter(), mode, decimal, cells)
+        self.read_others(column, mode, decimal, cells)
     }
 
-    /// Sets cells that may hold anything. A short word is worked out once, and then looked up.
+    /// Leaves NaN for each cell that is no plain decimal, and says whether there was none.
+    #[inline(never)]
+    fn read_decimals(&self, column: usize, mark: u8, numbers: &mut [f64]) -> bool {
+        let mut are_all = true;
+        for (row, number) in numbers.iter_mut().enumerate() {
+            *number =
+                digits::decimal(self.text, self.cell(row, column), mark).unwrap_or_else(|| {
+                    are_all = false;
+                    f64::NAN
+                });
+        }
+        are_all
+    }
+
+    /// Sets the cells that have no number yet. A short word is worked out once, then looked up.
+    #[inline(never)]
     fn read_others(
         &self,
-        others: impl Iterator<Item = (usize, Range<usize>)>,
+        column: usize,
         mode: Mode,
         decimal: Decimal,
         cells: &mut Cells,
     ) -> Option<()> {
         let mut known = foldhash::HashMap::<u128, u32>::default();
-        for (row, cell) in others {
+        for row in 0..self.rows {
+            if !cells.number(row).is_nan() {
+                continue;
+            }
+            let cell = self.cell(row, column);
             let bytes = self.text[cell.start..].first_chunk().filter(|_| cell.len() < 16);
             let key = bytes.map(|&bytes| {
                 u128::from_le_bytes(bytes) & !(u128::MAX << (8 * cell.len()))

@@ -18,7 +18,7 @@ const DELIMITERS: [(u8, &str); 5] =
 /// The delimiter of a table with one column. It is no byte of any text.
 const NO_DELIMITER: u8 = 0xff;
 /// The rows that are looked at: so many cells, but at least so many rows.
-const SAMPLE_CELLS: usize = 2000;
+const SAMPLE_CELLS: usize = 800;
 const SAMPLE_ROWS: usize = 24;
 
 /// A row that is not blank.
@@ -47,7 +47,9 @@ impl Record {
     }
 
     fn is_comment(&self) -> bool {
-        self.cell(0).starts_with('#')
+        self.cell(0)
+            .strip_prefix('#')
+            .is_some_and(|rest| rest.is_empty() || rest.starts_with([' ', '#']))
     }
 }
 
@@ -176,8 +178,8 @@ fn split(
     cells: usize,
 ) -> (Vec<Record>, Option<crate::Error>) {
     let mut scanner = Scanner::new(text, delimiter, line);
-    let (mut records, mut seen) = (Vec::new(), 0);
-    while !scanner.rest.is_empty() && (seen < cells || records.len() < SAMPLE_ROWS) {
+    let (mut records, mut seen, mut rows) = (Vec::new(), 0, 0);
+    while !scanner.rest.is_empty() && (seen < cells || rows < SAMPLE_ROWS) {
         if scanner.skip_blank_line(true).is_some() {
             continue;
         }
@@ -197,7 +199,7 @@ fn split(
             }
         }
         if !record.is_comment() {
-            seen += record.cells.len();
+            (seen, rows) = (seen + record.cells.len(), rows + 1);
         }
         records.push(record);
     }
@@ -256,8 +258,11 @@ fn find_delimiter(head: &[u8], expect: Expect) -> u8 {
             _ => true,
         };
         // Rows of unequal length are to be reported as such, and not taken for one column.
-        let splits =
-            2 * records.iter().filter(|record| record.cells.len() > 1).count() > records.len();
+        let splits = 2 * records
+            .iter()
+            .filter(|record| record.cells.len() > 1 && !record.is_comment())
+            .count()
+            > records.len();
         (is_sound && (width > 1 || splits)).then_some(share)
     };
     let fits = DELIMITERS.iter().filter_map(|&(delimiter, _)| Some((fit(delimiter)?, delimiter)));

@@ -39,6 +39,7 @@ fn a_table_reads_the_same_however_it_is_saved() {
         format!("Details,,Values\n{CLEAN}"),
         format!("# Exported: Monday, 1 May, 2024\n# 6\" ruler\n{CLEAN}"),
         format!("# {CLEAN}"),
+        "# a line of licence\n".repeat(40) + CLEAN,
         format!("{CLEAN}Total,,\n"),
     ];
     let utf16 = |bytes: fn(u16) -> [u8; 2]| {
@@ -64,6 +65,7 @@ fn a_file_with_no_header_loses_no_row() {
     for text in [
         "5.1,3.5,setosa\n4.9,3.0,setosa\n6.3,3.3,virginica\n",
         "5.1,3.5,alone\n4.9,3.0,setosa\n6.3,3.3,setosa\n",
+        "#f00,1,a\n#0f0,2,b\n#f00,3,b\n",
         "0,1,0\n3,4,1\n5,2,1\n",
         "?,2,a\n3,4,b\n5,2,b\n",
         ",,1,a\n3,4,2,b\n5,2,3,b\n",
