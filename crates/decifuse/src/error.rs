@@ -26,7 +26,7 @@ pub enum Error {
     File(#[from] FileError),
     #[error("{}: {cause}", path.display())]
     Load { path: PathBuf, cause: FileError },
-    #[error("{shortfall}{}", rows_needed.map_or_else(String::new, |rows| format!(". That many calibration rows means about {rows} labelled rows in all")))]
+    #[error("{shortfall}{}", rows_needed.map_or_else(String::new, |rows| format!(", or {rows} labelled rows in all")))]
     Uncertified { shortfall: Box<Shortfall>, rows_needed: Option<usize> },
     #[error("expected {expected} {what}, but found {found}")]
     Count { what: &'static str, expected: usize, found: usize },

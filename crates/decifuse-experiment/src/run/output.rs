@@ -12,6 +12,8 @@ use super::score::Timing;
 use super::{Run, VERSION};
 use crate::{Error, Result};
 
+const MANIFEST: &str = "manifest.json";
+
 impl Run {
     /// Writes a file into the run's folder, whole or not at all, and never over an input.
     pub fn write_file(&self, name: impl AsRef<Path>, contents: &[u8]) -> Result<()> {
@@ -22,7 +24,9 @@ impl Run {
 
     pub(super) fn write(&self, results: &Results, timings: &[Timing]) -> Result<()> {
         let mut files = Report::new(results)?.render();
-        files.push(("manifest.json".into(), self.manifest()));
+        let names: Vec<String> = files.iter().map(|(name, _)| name.clone()).collect();
+        self.remove_stale_figures(&names);
+        files.insert(0, (MANIFEST.into(), self.manifest(&names)));
         for (name, contents) in files {
             self.write_file(name, contents.as_bytes())?;
         }
@@ -49,12 +53,25 @@ impl Run {
         self.write_file(name, &contents)
     }
 
-    fn manifest(&self) -> String {
+    /// Figures are named after data sets and winners, so an earlier report may have others.
+    fn remove_stale_figures(&self, current: &[String]) {
+        let manifest = fs::read(self.folder.join(MANIFEST)).unwrap_or_default();
+        let manifest: serde_json::Value = serde_json::from_slice(&manifest).unwrap_or_default();
+        let listed = manifest["report_files"].as_array().into_iter().flatten().filter_map(|name| name.as_str());
+        for name in listed.filter(|name| name.ends_with(".svg") && !current.iter().any(|each| each == name)) {
+            if Path::new(name).file_name().is_some_and(|plain| plain == name) {
+                let _ = fs::remove_file(self.folder.join(name));
+            }
+        }
+    }
+
+    fn manifest(&self, files: &[String]) -> String {
         let data = self.sets.iter().map(|set| {
             json!({ "name": set.name, "rows": set.rows.count(), "xxh3-128": format!("{:032x}", set.hash) })
         });
         let manifest = json!({
             "versions": { "decifuse": VERSION, "architecture": std::env::consts::ARCH },
+            "report_files": files,
             "seed": self.experiment.seed,
             "data": data.collect::<Vec<_>>(),
             // A path that is not Unicode cannot be JSON, which is no reason to lose the run.

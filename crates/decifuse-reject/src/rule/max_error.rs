@@ -74,7 +74,7 @@ impl Target {
         let useful: Vec<_> =
             pooled.filter(|outcome| outcome.coverage() >= USEFUL_COVERAGE).collect();
         let limit = match useful.iter().filter_map(|&outcome| self.rows_needed(outcome)).min() {
-            Some(rows) => Limit::Data { calibration_rows_needed: rows.max(2 * calibration.rows()) },
+            Some(rows) => Limit::Data { calibration_rows_needed: round_up(rows.max(calibration.rows() * 3 / 2)) },
             None => {
                 let errors = useful.iter().filter_map(|outcome| outcome.selective_error());
                 Limit::Model { least_error: errors.fold(1.0, f64::min) }
@@ -105,6 +105,11 @@ impl Target {
             .take_while(|&rows| rows <= MOST_ROWS_ADVISED)
             .find(|&rows| self.power(rows as f64 * seen.coverage(), error) >= USEFUL_POWER)
     }
+}
+
+/// To two significant digits, as befits an estimate.
+fn round_up(rows: usize) -> usize {
+    rows.next_multiple_of(10usize.pow(rows.max(10).ilog10() - 1))
 }
 
 fn binomial_cdf(successes: usize, trials: usize, chance: f64) -> f64 {
@@ -150,27 +155,23 @@ impl fmt::Display for Shortfall {
         let Self { target, calibration_rows, least_accepted_rows, .. } = self;
         write!(
             f,
-            "a max error of {target} cannot be certified on {calibration_rows} calibration rows. "
-        )?;
-        match self.limit {
-            Limit::Data { calibration_rows_needed } => write!(
-                f,
-                "The data is the limit: it would take about {calibration_rows_needed} calibration rows"
-            )?,
-            Limit::Model { least_error } => write!(
-                f,
-                "The model is the limit: it errs on {:.1}% of even its most confident rows, so more \
-                 calibration rows alone would not help",
-                100.0 * least_error
-            )?,
-        }
-        write!(
-            f,
-            " ({least_accepted_rows} accepted rows with no mistake is the least that can show it). "
+            "a max error of {target} cannot be certified on {calibration_rows} calibration rows \
+             ({least_accepted_rows} accepted rows with no mistake is the least that can show it). "
         )?;
         match self.lowest_certifiable {
-            Some(lowest) => write!(f, "The lowest max error that these rows certify is {lowest}"),
-            None => write!(f, "These rows certify no max error at all"),
+            Some(lowest) => write!(f, "The lowest max error that they certify is {lowest}. ")?,
+            None => write!(f, "They certify no max error at all. ")?,
+        }
+        match self.limit {
+            Limit::Data { calibration_rows_needed: rows } => {
+                write!(f, "The data is the limit: it would take about {rows} calibration rows")
+            }
+            Limit::Model { least_error } => write!(
+                f,
+                "The model is the limit: it errs on {:.1}% of even its most confident rows, so no \
+                 number of calibration rows would do",
+                100.0 * least_error
+            ),
         }
     }
 }
