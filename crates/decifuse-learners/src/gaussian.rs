@@ -6,7 +6,8 @@ use std::array::from_fn;
 
 use decifuse_numeric::cholesky::Cholesky;
 use decifuse_numeric::panels::{LANES, Lanes, Panels};
-use ndarray::{Array1, Array2, Axis, Zip, aview1};
+use ndarray::linalg::general_mat_mul;
+use ndarray::{Array1, Array2, Zip, aview1};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -51,25 +52,36 @@ impl Learner for Gaussian {
 
     fn fit(&self, training: &TrainingSet, _: Seed) -> Result<Fitted, Error> {
         self.check(training.size())?;
-        let mut rows: Vec<usize> = (0..training.rows()).collect();
-        let overall = Moments::of(training, &rows, true);
+        let (labels, mut rows) = (training.labels(), vec![Vec::new(); training.classes()]);
+        labels.iter().enumerate().for_each(|(row, &label)| rows[label].push(row));
+        rows.retain(|rows| !rows.is_empty());
+        let moments: Vec<_> =
+            rows.par_iter().map(|rows| Moments::of(training, rows, self.naive)).collect();
+        let total: f64 = moments.iter().map(|class| class.weight).sum();
         // A constant feature has the same density in every class, whatever its variance.
         let floor =
-            overall.covariance.mapv(|own| if own > 1e-30 { own * self.shrinkage } else { 1.0 });
-
-        let labels = training.labels();
-        rows.sort_by_key(|&row| labels[row]);
-        let density = |rows: &[usize]| {
-            let moments = Moments::of(training, rows, self.naive);
-            let prior = moments.weight / overall.weight;
-            Density::new(labels[rows[0]], prior, moments, floor.as_slice()?)
-        };
-        let densities = rows.par_chunk_by(|&a, &b| labels[a] == labels[b]).map(density);
+            |variance: &f64| if *variance > 1e-30 { variance * self.shrinkage } else { 1.0 };
+        let floor: Vec<f64> = overall_variances(&moments, total).iter().map(floor).collect();
+        let densities = moments.into_par_iter().zip(&rows).map(|(moments, rows)| {
+            Density::new(labels[rows[0]], moments.weight / total, moments, &floor)
+        });
         let densities = densities.collect::<Option<_>>().ok_or_else(|| {
             Error::Other("a covariance of `gaussian` is singular; raise its `shrinkage`".into())
         })?;
         Ok(Fitted::saved(Saved::Gaussian(GaussianModel { classes: training.classes(), densities })))
     }
+}
+
+/// Each feature's variance within the classes, plus that between them.
+fn overall_variances(classes: &[Moments], total: f64) -> Array1<f64> {
+    let origin = &classes[0].mean;
+    let (mut shift, mut squares) = (Array1::zeros(origin.len()), Array1::zeros(origin.len()));
+    for Moments { weight, mean, covariance } in classes {
+        let within = if covariance.nrows() == 1 { covariance.row(0) } else { covariance.diag() };
+        shift.scaled_add(weight / total, &(mean - origin));
+        squares.scaled_add(weight / total, &((mean - origin).pow2() + within));
+    }
+    squares - shift.pow2()
 }
 
 struct Moments {
@@ -94,20 +106,27 @@ impl Moments {
                 .and(&origin)
                 .for_each(|mean, &value, origin| *mean += share * (f64::from(value) - origin));
         }
+        let means = mean.as_slice().expect("it is new");
         let mut covariance = Array2::zeros((if diagonal { 1 } else { columns }, columns));
         for rows in rows.chunks(BLOCK_ROWS) {
-            let mut centred = Array2::zeros((rows.len(), columns));
-            for (centred, &row) in centred.outer_iter_mut().zip(rows) {
+            let centred = |&row: &usize| {
                 let root = share(row).sqrt();
-                Zip::from(centred)
-                    .and(features.row(row))
-                    .and(&mean)
-                    .for_each(|centred, &value, mean| *centred = root * (f64::from(value) - mean));
-            }
-            if diagonal {
-                covariance += &centred.pow2().sum_axis(Axis(0));
+                training
+                    .row(row)
+                    .iter()
+                    .zip(means)
+                    .map(move |(&value, mean)| root * (f64::from(value) - mean))
+            };
+            if let (true, Some(variances)) = (diagonal, covariance.as_slice_mut()) {
+                for row in rows.iter().map(centred) {
+                    variances.iter_mut().zip(row).for_each(|(sum, value)| *sum += value * value);
+                }
             } else {
-                covariance += &centred.t().dot(&centred);
+                let mut block = Vec::with_capacity(rows.len() * columns);
+                rows.iter().for_each(|row| block.extend(centred(row)));
+                let block =
+                    Array2::from_shape_vec((rows.len(), columns), block).expect("rows are whole");
+                general_mat_mul(1.0, &block.t(), &block, 1.0, &mut covariance);
             }
         }
         Self { weight, mean, covariance }

@@ -101,11 +101,11 @@ impl Entry {
     fn all_members(&self) -> Vec<String> {
         let members = self.source.learner().members();
         let suffix = self.bag.map_or_else(String::new, |bag| format!("-{}", bag + 1));
-        let rename = |member| match &self.name {
+        let rename = |member: &String| match &self.name {
             Some(name) if members.len() == 1 => format!("{name}{suffix}"),
             Some(name) => format!("{name}-{member}{suffix}"),
             None if self.bagging.is_some() => format!("bagged-{member}{suffix}"),
-            None => format!("{member}"),
+            None => member.clone(),
         };
         members.iter().map(rename).collect()
     }

@@ -5,6 +5,7 @@
 use decifuse_numeric::folds;
 use decifuse_numeric::simd::{exp, level, map_in_place};
 use fearless_simd::dispatch;
+use fearless_simd::prelude::*;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -210,10 +211,12 @@ fn softmax_by_column(scores: &[f32], rows: usize, shares: &mut Vec<f32>) {
     }
     shares.clear();
     for class in scores.chunks(rows) {
-        // The floor keeps products clear of subnormal numbers, which are slow.
-        shares.extend(class.iter().zip(&top).map(|(score, top)| (score - top).max(-30.0)));
+        shares.extend(class.iter().zip(&top).map(|(score, top)| score - top));
     }
-    dispatch!(level(), simd => map_in_place(simd, shares, #[inline(always)] |score| exp(score)));
+    // The floor keeps products clear of subnormal numbers, which are slow.
+    dispatch!(level(), simd => {
+        map_in_place(simd, shares, #[inline(always)] |score| exp(score.max(-30.0)))
+    });
     let mut sums = top;
     sums.fill(0.0);
     for class in shares.chunks(rows) {
