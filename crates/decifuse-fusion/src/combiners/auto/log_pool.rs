@@ -9,6 +9,7 @@ use ndarray::{Array1, Array2};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
+use super::grain;
 use super::newton::{self, Design};
 use crate::Reference;
 use crate::kernel::cells::{self, CellRule};
@@ -41,11 +42,13 @@ impl LogPool {
         let (floor, biases) =
             (FLOOR / classes as f32, if classes <= MOST_BIASES { classes } else { 0 });
         let designs = |rows: &Vec<usize>| {
-            let blocks = rows.par_chunks((DESIGN_VALUES / classes).max(32));
+            let blocks =
+                rows.par_chunks((DESIGN_VALUES / classes).max(32)).with_min_len(grain(reference));
             blocks.map(|rows| design(reference, rows, floor, biases)).collect()
         };
         let start = start.iter().copied().chain(std::iter::repeat_n(0.0, biases)).collect();
-        let (all, without) = newton::fit(&Vec::from_iter(folds.iter().map(designs)), start);
+        let (all, without) =
+            newton::fit(&Vec::from_iter(folds.iter().map(designs)), start, grain(reference));
         let pool = |parameters: Array1<f64>| {
             let mut weights: Vec<_> = parameters.iter().map(|&value| value as f32).collect();
             let mut biases = weights.split_off(members);

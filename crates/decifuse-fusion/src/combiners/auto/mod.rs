@@ -52,7 +52,10 @@ impl Auto {
         let shards: Vec<_> = shards.into_iter().map(|split| split.test).collect();
         let (mut shares, mut greedy, mut pool) = (CANDIDATES[0], Array1::zeros(members), None);
         if !shards.is_empty() && members > 1 {
-            let errors = shards.par_iter().map(|rows| Errors::on(reference, rows));
+            let errors = shards
+                .par_iter()
+                .with_min_len(grain(reference))
+                .map(|rows| Errors::on(reference, rows));
             let errors: Vec<_> = errors.collect::<Result<_>>()?;
             greedy = bagged_greedy(&Vec::from_iter(&errors), seed);
             (shares, pool) = cross_validate(reference, &shards, &errors, &greedy)?;
@@ -77,6 +80,12 @@ impl Auto {
     fn mean_scale(&self) -> f32 {
         (1.0 - self.shares[2]) / self.mean.0.iter().sum::<f32>().max(1e-9)
     }
+}
+
+/// The fewest tasks to give a thread. A small fit is over before another thread could wake.
+fn grain(reference: &Reference) -> usize {
+    let profiles = reference.profiles();
+    if profiles.members() * profiles.rows() * profiles.classes() < 1 << 17 { usize::MAX } else { 1 }
 }
 
 /// The mean of greedy's weights on resamples of the shards, which overfits less than one run does.
@@ -112,7 +121,8 @@ fn cross_validate(
     let folds: Vec<Vec<usize>> = (0..count).map(fold).collect();
     let pools = (affordable >= FEWEST_ROWS).then(|| LogPool::fit(reference, &folds, greedy));
 
-    let held_out = folds.par_iter().enumerate().filter(|(_, rows)| !rows.is_empty());
+    let held_out = folds.par_iter().with_min_len(grain(reference));
+    let held_out = held_out.enumerate().filter(|(_, rows)| !rows.is_empty());
     let held_out = held_out.map(|(fold, rows)| {
         let others = errors.iter().enumerate().filter(|(shard, _)| shard % count != fold);
         let greedy = bagged_greedy(&Vec::from_iter(others.map(|(_, it)| it)), reference.seed());

@@ -29,13 +29,22 @@ struct Quadratic {
     curvature: Array2<f64>,
 }
 
-/// Returns the weights for all the folds, and for all but each one.
+/// Returns the weights for all the folds, and for all but each one. A thread takes at least `grain`
+/// folds.
 ///
 /// The latter are one Newton step from the former on the remaining rows. With so few weights that is
 /// all but a refit, and it reads no row again.
-pub fn fit(folds: &[Vec<Design>], mut weights: Array1<f64>) -> (Array1<f64>, Vec<Array1<f64>>) {
+pub fn fit(
+    folds: &[Vec<Design>],
+    mut weights: Array1<f64>,
+    grain: usize,
+) -> (Array1<f64>, Vec<Array1<f64>>) {
     let expand = |weights: &Array1<f64>| -> Vec<_> {
-        folds.par_iter().map(|designs| Quadratic::of_fold(designs, weights)).collect()
+        folds
+            .par_iter()
+            .with_min_len(grain)
+            .map(|designs| Quadratic::of_fold(designs, weights))
+            .collect()
     };
     let mut parts = expand(&weights);
     let mut stride = 1.0;
