@@ -13,6 +13,8 @@ use crate::rule::Rule;
 
 /// Up to this many classes, comparing every pair on sixteen rows at once beats sorting each row.
 const MOST_PAIRED: usize = 256;
+/// The same for a single row, which fills no vector.
+const MOST_PAIRED_ALONE: usize = 12;
 
 /// A class scores a point for each class below it, and half a point for each that it ties with.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -42,7 +44,7 @@ impl RowRule for Borda {
 
 impl Rule for Borda {
     fn score(&self, block: &Block, scores: &mut [f32]) -> Result<()> {
-        if block.classes <= MOST_PAIRED {
+        if block.classes <= MOST_PAIRED.min(MOST_PAIRED_ALONE * block.rows) {
             rows::score(self, block, scores);
             return Ok(());
         }
