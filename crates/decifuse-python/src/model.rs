@@ -111,7 +111,8 @@ impl Model {
             let (training, calibration) = match parts {
                 None => params.set_aside(&rows)?,
                 Some((&count, _)) => {
-                    let (training, calibration) = rows.indices().split_at(rows.count().saturating_sub(count));
+                    let (training, calibration) =
+                        rows.indices().split_at(rows.count().saturating_sub(count));
                     (rows.select(training), (count > 0).then(|| rows.select(calibration)))
                 }
             };
@@ -125,10 +126,12 @@ impl Model {
                 let features = encoder.encode(table, evidence.rows().indices())?;
                 Ok(evidence.with_features(features)?)
             };
-            let (mut training, calibration) = (evidence(training)?, calibration.map(evidence).transpose()?);
+            let (mut training, calibration) =
+                (evidence(training)?, calibration.map(evidence).transpose()?);
             if let Some((_, folds)) = parts {
                 let mut positions = 0..training.rows().count();
-                let folds = folds.iter().map(|&size| positions.by_ref().take(size).collect()).collect();
+                let folds =
+                    folds.iter().map(|&size| positions.by_ref().take(size).collect()).collect();
                 training = training.tested_together(folds)?;
             }
             let ensemble = params.progress(stop).fit_evidence(

@@ -26,7 +26,9 @@ impl Features<'_> {
             (Cells::Numbers(days), 'M') => Column::date(name, days.as_array().to_vec()),
             (Cells::Numbers(flags), 'b') => Column::boolean(name, flags.as_array().to_vec()),
             (Cells::Numbers(numbers), _) => Column::numeric(name, numbers.as_array().to_vec()),
-            (Cells::Categories(names), _) => Column::categorical(name, names.iter().map(Option::as_ref)),
+            (Cells::Categories(names), _) => {
+                Column::categorical(name, names.iter().map(Option::as_ref))
+            }
         };
         Ok(match self {
             Self::Array(array) => Table::from_array(array.as_array(), None)?,

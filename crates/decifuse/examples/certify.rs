@@ -28,10 +28,13 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         let accepted: Vec<_> = test.iter().filter(|&&row| decisions[row].accepted).collect();
         certified += 1;
         answered += accepted.len();
-        mistakes += accepted.iter().filter(|&&&row| decisions[row].class != data.labels[row]).count();
+        mistakes +=
+            accepted.iter().filter(|&&&row| decisions[row].class != data.labels[row]).count();
     }
     let coverage = 100.0 * answered as f64 / (certified * (rows.count() / 5)) as f64;
     let error = 100.0 * mistakes as f64 / answered as f64;
-    println!("certified in {certified} of {SPLITS} splits, with test coverage {coverage:.1}% and error {error:.2}%");
+    println!(
+        "certified in {certified} of {SPLITS} splits, with test coverage {coverage:.1}% and error {error:.2}%"
+    );
     Ok(())
 }

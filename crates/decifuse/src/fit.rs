@@ -49,17 +49,12 @@ impl EnsembleParams {
             evidence = evidence.with_features(features)?;
         }
         let rehearsal = self.rehearse(&evidence)?;
-        let fuser = &rehearsal.decider.fuser;
+        let (names, fuser) = (trainer.members(), &rehearsal.decider.fuser);
         let members = trainer.narrowed(fuser.used_members())?.fit(&training)?;
         let calibration = calibration.map(|rows| members.evidence(table, &rows)).transpose()?;
 
-        let mut ensemble = self.finish(
-            self.pool.members(),
-            classes,
-            &evidence,
-            rehearsal.narrowed(),
-            calibration.as_ref(),
-        )?;
+        let mut ensemble =
+            self.finish(names, classes, &evidence, rehearsal.narrowed(), calibration.as_ref())?;
         ensemble.summary.training_rows = training.count();
         ensemble
             .summary

@@ -79,6 +79,17 @@ fn a_class_with_one_row_runs_with_a_note() {
 }
 
 #[test]
+fn members_keep_their_names_where_the_pool_drops_some() {
+    let rows = Array2::from_shape_fn((303, 1), |(row, _)| (row / 3) as f64);
+    let model = Ensemble::params()
+        .combiner(Method::Sum)
+        .fit_array(rows.view(), (0..303).map(|row| row / 3))
+        .unwrap();
+    assert!(model.members().len() < Pool::standard().members().len());
+    assert!(model.summary().members.iter().map(|member| &member.name).eq(&model.members()));
+}
+
+#[test]
 fn one_class_and_a_continuous_target_are_named() {
     let rows = column([0.0, 1.0, 8.0, 9.0]);
     let message =

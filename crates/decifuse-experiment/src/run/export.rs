@@ -42,7 +42,7 @@ impl Run {
             file_names(self.experiment.pools.iter().map(|(name, _)| name)).enumerate()
         {
             let splits = self.evidence(index, pool)?;
-            for (member, name) in file_names(self.members(set, pool).iter()).enumerate() {
+            for (member, name) in file_names(set.members[pool].iter()).enumerate() {
                 self.write_csv(
                     folder.join(&pool_folder).join(name).with_extension("csv"),
                     |csv| {

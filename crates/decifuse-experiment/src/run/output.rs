@@ -57,8 +57,14 @@ impl Run {
     fn remove_stale_figures(&self, current: &[String]) {
         let manifest = fs::read(self.folder.join(MANIFEST)).unwrap_or_default();
         let manifest: serde_json::Value = serde_json::from_slice(&manifest).unwrap_or_default();
-        let listed = manifest["report_files"].as_array().into_iter().flatten().filter_map(|name| name.as_str());
-        for name in listed.filter(|name| name.ends_with(".svg") && !current.iter().any(|each| each == name)) {
+        let listed = manifest["report_files"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .filter_map(|name| name.as_str());
+        for name in
+            listed.filter(|name| name.ends_with(".svg") && !current.iter().any(|each| each == name))
+        {
             if Path::new(name).file_name().is_some_and(|plain| plain == name) {
                 let _ = fs::remove_file(self.folder.join(name));
             }

@@ -6,7 +6,7 @@ use decifuse::{Confidence, Method, Profiles, Progress, Rule};
 use decifuse_report::{self as report, DatasetResults, Outcome, Rejection, Results, Role};
 use rayon::prelude::*;
 
-use super::set::{Body, Set};
+use super::set::Set;
 use super::trial::Trial;
 use super::{Run, SplitEvidence};
 use crate::metric::Tested;
@@ -116,18 +116,8 @@ impl Run {
         self.sets.iter().map(note).chain(unranked).collect()
     }
 
-    pub(super) fn members(&self, set: &Set, pool: usize) -> Vec<String> {
-        match &set.body {
-            Body::Table(_) => self.experiment.pools[pool].1.members(),
-            Body::Saved { members, .. } => members.clone(),
-        }
-    }
-
     fn ranks_members(&self) -> bool {
-        let alike = |pool| {
-            self.sets.iter().all(|set| self.members(set, pool) == self.members(&self.sets[0], pool))
-        };
-        self.experiment.members && (0..self.experiment.pools.len()).all(alike)
+        self.experiment.members && self.sets.iter().all(|set| set.members == self.sets[0].members)
     }
 
     fn try_combiners(
@@ -170,7 +160,7 @@ impl Run {
         members: &[Vec<f32>],
     ) -> Result<Vec<Scored>> {
         let metrics = &self.experiment.metrics;
-        let names = if self.ranks_members() { self.members(set, pool) } else { Vec::new() };
+        let names = if self.ranks_members() { set.members[pool].clone() } else { Vec::new() };
         let member = |(name, probabilities): (String, &Vec<f32>)| {
             // A member's file may well be called `sum` or `stacking`.
             let is_taken = name == "oracle"

@@ -1,7 +1,7 @@
 //! One data set, read and split.
 
 use decifuse::data::{Encoder, Input};
-use decifuse::stages::Rows;
+use decifuse::stages::{Rows, Trainer};
 use decifuse::{Classes, Dataset, LabelledProfiles, Profiles, Rule, Seed, Table};
 use decifuse_numeric::folds::Split;
 
@@ -12,6 +12,8 @@ use crate::{Error, Experiment, ProtocolKind, Result, Source};
 pub(super) struct Set {
     pub name: String,
     pub body: Body,
+    /// The names of each pool's members.
+    pub members: Vec<Vec<String>>,
     pub classes: Classes,
     pub rows: Rows,
     /// The splits of every repeat, one repeat after another.
@@ -93,10 +95,19 @@ impl Set {
         let rules = experiment.rules.iter().map(|options| options.rule(&classes));
         let rules: Vec<Rule> =
             rules.collect::<Result<_, _>>().map_err(|error| Error::from(error).within(&name))?;
+        let training = rows.select(&repeats[0][0].train);
+        let members = experiment.pools.iter().map(|(_, pool)| match &body {
+            Body::Table(table) => {
+                Ok(Trainer::new(table, classes.count(), &training, pool, seed, &())?.0.members())
+            }
+            Body::Saved { members, .. } => Ok(members.clone()),
+        });
+        let members = members.collect::<Result<_>>().map_err(|error| error.within(&name))?;
         let hash = hash(&(content, &classes, layout.labels, layout.groups, layout.time_order));
         Ok(Self {
             name,
             body,
+            members,
             classes,
             splits: repeats.concat(),
             rows,

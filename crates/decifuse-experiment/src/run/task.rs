@@ -148,18 +148,23 @@ impl Task<'_> {
             let features = encoder.encode(table, evidence.rows().indices())?;
             Ok(evidence.with_features(features)?)
         };
-        let evidence = |rows, profiles| with_features(Evidence::new(rows, Profiles::from_array(profiles)?)?);
+        let evidence =
+            |rows, profiles| with_features(Evidence::new(rows, Profiles::from_array(profiles)?)?);
         let entry: Entry = self.run.cache().get(self.key)?;
         let training = if self.is_in_sample() {
             evidence(training, entry.training)?
         } else {
-            let (folds, profiles) = (training.folds(self.seed())?, Profiles::from_array(entry.training)?);
+            let (folds, profiles) =
+                (training.folds(self.seed())?, Profiles::from_array(entry.training)?);
             with_features(Evidence::out_of_fold(&training, &folds, profiles)?)?
         };
         Ok(SplitEvidence {
             training,
             test: evidence(test, entry.test)?,
-            calibration: calibration.zip(entry.calibration).map(|(rows, profiles)| evidence(rows, profiles)).transpose()?,
+            calibration: calibration
+                .zip(entry.calibration)
+                .map(|(rows, profiles)| evidence(rows, profiles))
+                .transpose()?,
             notes: entry.notes,
             seconds: entry.seconds,
         })

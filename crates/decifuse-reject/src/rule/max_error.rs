@@ -74,7 +74,9 @@ impl Target {
         let useful: Vec<_> =
             pooled.filter(|outcome| outcome.coverage() >= USEFUL_COVERAGE).collect();
         let limit = match useful.iter().filter_map(|&outcome| self.rows_needed(outcome)).min() {
-            Some(rows) => Limit::Data { calibration_rows_needed: round_up(rows.max(calibration.rows() * 3 / 2)) },
+            Some(rows) => Limit::Data {
+                calibration_rows_needed: round_up(rows.max(calibration.rows() * 3 / 2)),
+            },
             None => {
                 let errors = useful.iter().filter_map(|outcome| outcome.selective_error());
                 Limit::Model { least_error: errors.fold(1.0, f64::min) }

@@ -55,7 +55,8 @@ impl EnsembleParams {
 
         let supports = if self.selection.is_some() || self.combiner.needs_training() {
             let seed = self.seed.derive("neighbours");
-            let local = self.combiner.needs_features().then(|| evidence.folds_within_fits(seed)).flatten();
+            let local =
+                self.combiner.needs_features().then(|| evidence.folds_within_fits(seed)).flatten();
             cross_fit(local.as_ref().unwrap_or(&folds), classes, |fold| {
                 fuse(
                     &self.combine(&evidence.select(&fold.train)?)?,

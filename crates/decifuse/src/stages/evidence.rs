@@ -93,12 +93,16 @@ impl<'a> Evidence<'a> {
     pub(super) fn folds_within_fits(&self, seed: Seed) -> Option<Vec<Split>> {
         let within = |positions: &Vec<usize>| match self.rows.select(positions).every_fold(seed) {
             Ok(folds) => (folds.iter())
-                .map(|fold| Split { train: pick(positions, &fold.train), test: pick(positions, &fold.test) })
+                .map(|fold| Split {
+                    train: pick(positions, &fold.train),
+                    test: pick(positions, &fold.test),
+                })
                 .collect(),
             // One row or group has no others in its fold.
             Err(_) => vec![Split::by(self.rows.count(), |row| positions.contains(&row))],
         };
-        Some(self.tested_together.iter().flat_map(within).collect::<Vec<_>>()).filter(|folds| !folds.is_empty())
+        Some(self.tested_together.iter().flat_map(within).collect::<Vec<_>>())
+            .filter(|folds| !folds.is_empty())
     }
 
     pub(super) fn select(&self, positions: &[usize]) -> Result<Evidence<'static>> {

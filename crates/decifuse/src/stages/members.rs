@@ -83,6 +83,11 @@ impl<'a> Trainer<'a> {
         Ok((Evidence::out_of_fold(rows, &folds, Profiles::from_array(profiles)?)?, notes))
     }
 
+    /// The members' names, in the order of their profiles.
+    pub fn members(&self) -> Vec<String> {
+        self.pool.members()
+    }
+
     /// The number of progress steps in one fit.
     pub fn steps(&self) -> usize {
         self.pool.learners()
