@@ -35,7 +35,7 @@ def floats(values: Any) -> NDArray[np.floating]:
         return array
     if array.dtype.kind not in "fiubO":
         raise TypeError(f"probabilities must be numbers, not {array.dtype}")
-    return np.require(array, np.float32 if array.dtype == np.float32 else np.float64, "CA")
+    return np.require(array, np.float32 if array.dtype == np.float32 else np.float64, ["C", "A"])
 
 
 def profiles(members: Any, classes: Sequence[object] | None = None) -> tuple[_Arrays, bool]:
@@ -101,12 +101,12 @@ def labels(y: ArrayLike, groups: ArrayLike | None, classes: ArrayLike | None = N
         raise ValueError(f"y must have one label for each row, not the shape {y.shape}")
     if y.dtype.kind == "f" and not (np.isfinite(y) & (y == np.round(y))).all():
         raise ValueError("y is continuous or has missing values, so it is no class label")
-    seen, indices = np.unique(y, return_inverse=True)
+    seen, inverse = np.unique(y, return_inverse=True)
     known = seen if classes is None else np.asarray(classes)
     places = {label: place for place, label in enumerate(known.tolist())}
     if unknown := [label for label in seen.tolist() if label not in places]:
         raise ValueError(f"y has the labels {unknown}, which are not among the classes {known.tolist()}")
-    indices = np.array([places[label] for label in seen.tolist()], np.uintp)[indices]
+    indices = np.array([places[label] for label in seen.tolist()], np.uintp)[inverse]
     numbered = None if groups is None else np.unique(groups, return_inverse=True)[1].astype(np.uintp)
     return known, ([str(label) for label in known], indices, numbered)
 

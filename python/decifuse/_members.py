@@ -45,7 +45,7 @@ def named(estimators: Any) -> dict[str, Any]:
     """Return the estimators by name. Those given bare are named after their class and place."""
     if not isinstance(estimators, list | tuple):
         raise TypeError("estimators must be a list of estimators, or of (name, estimator) pairs")
-    pairs = [
+    pairs: list[Any] = [
         each if isinstance(each, list | tuple) else (f"{type(each).__name__.lower()}-{place}", each)
         for place, each in enumerate(estimators)
     ]
