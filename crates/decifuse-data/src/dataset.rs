@@ -4,7 +4,7 @@ use rayon::prelude::*;
 
 use crate::description::{ColumnDescription, Description, Role};
 use crate::error::{Result, in_file};
-use crate::read::cells::{Cell, Cells, Chunk};
+use crate::read::cells::{Cell, Cells, Chunk, Words, intern};
 use crate::read::{Declared, Expect, Mode, Reader};
 use crate::spelling::{self, names};
 use crate::table::{Categories, Origin, Values};
@@ -40,21 +40,25 @@ impl Dataset {
         in_file(input.name(), || Draft::read(&input, options)?.finish())
     }
 
-    /// Labels a table that is already in memory. Every column is a feature, and every label a
-    /// class.
+    /// Labels a table that is already in memory. Every column is a feature, and a
+    /// continuous target is refused.
     pub fn new(features: Table, labels: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Self> {
-        let (classes, labels) = Classes::encode(labels)?;
+        let mut names = Words::default();
+        let codes: Vec<u32> =
+            labels.into_iter().map(|label| intern(&mut names, label.as_ref())).collect();
         let rows = features.rows();
-        if labels.len() != rows {
+        if codes.len() != rows {
             return Err(ErrorKind::Shape(format!(
                 "there are {} labels for {rows} rows",
-                labels.len()
+                codes.len()
             ))
             .into());
         }
         let target = "y".to_owned();
+        let input_rows = Vec::from_iter(0..rows);
+        let labels = Categories { codes, names: names.into_iter().collect() };
+        let (classes, labels) = roles::classes(&target, &labels, &input_rows, false)?;
         roles::require_two(&classes, &target)?;
-        let input_rows = (0..rows).collect();
         Ok(Self {
             features,
             labels,

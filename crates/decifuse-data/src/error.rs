@@ -38,7 +38,8 @@ pub enum ErrorKind {
     #[error("there are no rows of data")]
     NoRows,
     #[error(
-        "the table has {expected} columns, but this row has {found}; mend the row, or give --delimiter or \
+        "the table has {expected} columns, but this row has {found}; mend \
+         the row, or give --delimiter or \
          --skip-lines if the layout was misjudged"
     )]
     RowLength { found: usize, expected: usize },
@@ -102,7 +103,7 @@ pub enum ErrorKind {
     RowSum(f32),
     #[error(
         "it ends at row {rows}, but {other} at row {other_rows}; every file needs the same rows{}",
-        if rows.abs_diff(*other_rows) == 1 { " (--header or --no-header says what a first line is)" } else { "" }
+        if rows.abs_diff(*other_rows) == 1 { " (try --header or --no-header)" } else { "" }
     )]
     UnequalRows { rows: u64, other: String, other_rows: u64 },
     #[error(

@@ -22,7 +22,7 @@ pub(crate) fn collect<T>(values: impl ExactSizeIterator<Item = T>) -> Vec<T> {
     buffer
 }
 
-/// Without this advice, which NumPy gives too, page faults take a third of the time of a read.
+/// Without this advice, which NumPy gives too, page faults slow the reading of a large table.
 #[cfg(target_os = "linux")]
 #[expect(unsafe_code)]
 fn prefer_huge_pages<T>(buffer: &mut Vec<T>) {

@@ -161,7 +161,10 @@ impl Layout {
             method = take(&|column| holds_names(&cells[column]));
             if let (Some(dataset), Some(method), false) = (dataset, method, was_named) {
                 let (dataset, method) = (&header[dataset], &header[method]);
-                schema.notes.push(format!("{dataset:?} is read as the data sets and {method:?} as the methods; head them dataset and method to say so"));
+                schema.notes.push(format!(
+                    "{dataset:?} is read as the data sets and {method:?} as the \
+                     methods; head them dataset and method to say so"
+                ));
             }
         }
         if method.is_none() {

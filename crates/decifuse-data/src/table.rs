@@ -159,6 +159,16 @@ impl Column {
         Self { name: name.into(), values: Values::Numbers(values, Quantity::Number) }
     }
 
+    /// A column of truth values: 1 for true, 0 for false and NaN for missing ones.
+    pub fn boolean(name: impl Into<String>, values: Vec<f64>) -> Self {
+        Self { name: name.into(), values: Values::Numbers(values, Quantity::Boolean) }
+    }
+
+    /// A column of dates, as days since 1970, with NaN for missing ones.
+    pub fn date(name: impl Into<String>, days: Vec<f64>) -> Self {
+        Self { name: name.into(), values: Values::Numbers(days, Quantity::Date(None)) }
+    }
+
     /// A column of categories, with `None` for missing ones.
     pub fn categorical(
         name: impl Into<String>,

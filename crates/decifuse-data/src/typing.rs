@@ -111,7 +111,8 @@ impl<'a> Typist<'a> {
             names.iter().find(|name| spelling::is_one_of(name, &["NA", "N/A", "NULL"]))
         {
             return Some(format!(
-                "{word:?} in column {column:?} is read as a name; give --missing {word} if it marks a missing value"
+                "{word:?} in column {column:?} is read as a name; give --missing \
+                 {word} if it marks a missing value"
             ));
         }
         let mut seen = HashMap::new();
@@ -126,7 +127,10 @@ impl<'a> Typist<'a> {
             ))
         });
         twins.next().map(|(one, other)| {
-            format!("column {column:?} has both {one:?} and {other:?}, which are kept apart; spell them alike if they are one")
+            format!(
+                "column {column:?} has both {one:?} and {other:?}, which are kept \
+                 apart; spell them alike if they are one"
+            )
         })
     }
 

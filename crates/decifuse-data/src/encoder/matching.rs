@@ -31,7 +31,8 @@ impl Unseen {
     pub fn note(&self, column: &str) -> String {
         let (rows, first) = (counted(self.count, "row"), &self.first);
         format!(
-            "column {column:?} has a category not seen in training, such as {first:?}, in {rows}; it counts as none of the known ones"
+            "column {column:?} has a category not seen in training, such as \
+             {first:?}, in {rows}; it counts as none of the known ones"
         )
     }
 }

@@ -180,7 +180,8 @@ fn from_lone_headers(mut headers: Vec<String>) -> Result<Classes> {
         [name] => sorted([name.clone(), format!("not {name}")]),
         [_, _] if are_marked => Ok(named),
         [one, other] => Err(ErrorKind::Shape(format!(
-            "the files have one column each, headed {one:?} or {other:?}, which could be two classes or two models; \
+            "the files have one column each, headed {one:?} or {other:?}, \
+             which could be two classes or two models; \
              head each with p_ and the name of its class"
         ))
         .into()),
@@ -230,14 +231,21 @@ fn place(form: &Form, classes: &Classes) -> Result<(Vec<usize>, Option<Note>)> {
             };
             let mut lacking: Vec<Option<&String>> = classes.names().iter().map(Some).collect();
             if let Some(&twice) = places.iter().find(|&&class| lacking[class].take().is_none()) {
-                return Err(ErrorKind::Duplicate { what: "the class", name: classes.names()[twice].clone() }.into());
+                return Err(ErrorKind::Duplicate {
+                    what: "the class",
+                    name: classes.names()[twice].clone(),
+                }
+                .into());
             }
             let lacking: Vec<&String> = lacking.into_iter().flatten().collect();
-            let note = (!lacking.is_empty()).then(|| format!("it has no column for {}, so gives it probability 0", listed(&lacking)));
+            let note = (!lacking.is_empty()).then(|| {
+                format!("it has no column for {}, so gives it probability 0", listed(&lacking))
+            });
             Ok((places, note.map(Note::Other)))
         }
         Form::OneClass { .. } if classes.count() != 2 => Err(ErrorKind::Shape(format!(
-            "one column of fractions suits two classes, but there are {} ({}); save a column for each",
+            "one column of fractions suits two classes, but there are {} ({}); \
+             save a column for each",
             classes.count(),
             listed(classes.names())
         ))
@@ -246,7 +254,10 @@ fn place(form: &Form, classes: &Classes) -> Result<(Vec<usize>, Option<Note>)> {
             let named = classes.index(header).or_else(|| classes.index(&unprefixed(header)?));
             let class = named.unwrap_or(1);
             let unit = if *whole == 1.0 { "probability" } else { "percentage" };
-            let note = format!("its one column is read as the {unit} of class {:?}", classes.names()[class]);
+            let note = format!(
+                "its one column is read as the {unit} of class {:?}",
+                classes.names()[class]
+            );
             Ok((vec![class], Some(Note::Other(note))))
         }
     }

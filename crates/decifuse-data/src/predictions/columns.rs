@@ -62,7 +62,8 @@ pub(super) fn choose(
         let mut left = values.clone();
         let taken = take(&mut left, is_other);
         // Beside a label, one score may well be that label's and not one class's.
-        let is_score = matches!(left[..], [only] if is_one_of(names[only], &["score", "confidence", "probability", "prob"]));
+        let scores = ["score", "confidence", "probability", "prob"];
+        let is_score = matches!(left[..], [only] if is_one_of(names[only], &scores));
         let are_labels = taken.iter().all(|&column| is_discrete(&first.columns[column]));
         let is_member = left
             .iter()
@@ -130,6 +131,7 @@ pub(super) fn is_id(cells: &Cells, rest: &[usize], chunk: &Chunk, names: &[&str]
 
     let counts = rows > 2 && (1..rows).all(|row| cells.number(row) == cells.number(row - 1) + 1.0);
     let are_large = (0..rows).all(|row| cells.number(row) > 100.0);
-    let is_labelled = matches!(rest, [only] if names::is_prediction(names[*only]) || names::is_truth(names[*only]));
+    let is_label = |name| names::is_prediction(name) || names::is_truth(name);
+    let is_labelled = matches!(rest, [only] if is_label(names[*only]));
     is_text(cells) || counts || are_large || is_labelled || are_probabilities(chunk, rest)
 }

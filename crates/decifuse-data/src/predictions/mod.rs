@@ -29,7 +29,8 @@ const RUN_VALUES: usize = 1 << 13;
 /// ```
 /// use decifuse_data::{Input, Predictions, ReadOptions};
 ///
-/// let files = [Input::bytes("one.csv", "a,b\n0.75,0.25\n"), Input::bytes("two.csv", "b,a\n50,50\n")];
+/// let one = Input::bytes("one.csv", "a,b\n0.75,0.25\n");
+/// let files = [one, Input::bytes("two.csv", "b,a\n50,50\n")];
 /// let mut predictions = Predictions::open(&files, None, &ReadOptions::default())?;
 /// assert_eq!(predictions.members(), ["one", "two"]);
 /// assert_eq!(predictions.read_all()?.as_slice(), Some(&[0.75, 0.25, 0.5, 0.5][..]));

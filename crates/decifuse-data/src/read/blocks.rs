@@ -56,7 +56,11 @@ impl Blocks {
         size: usize,
         last_end: impl Fn(&[u8]) -> Option<usize>,
     ) -> Result<Option<Block>> {
-        let end = self.find(size, last_end)?;
+        let mut end = self.find(size, &last_end)?;
+        if end == self.pending.len() {
+            // Even the last of the text may be more rows than suit one block.
+            end = last_end(&self.pending).unwrap_or(end);
+        }
         let rest = self.pending.split_off(end);
         let mut text = std::mem::replace(&mut self.pending, rest);
         text.extend(text.last().is_some_and(|byte| !b"\r\n".contains(byte)).then_some(b'\n'));

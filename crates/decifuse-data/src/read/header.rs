@@ -115,7 +115,11 @@ pub(super) fn is_header(
             let is_header = are_bare
                 && (none_bare_below || count_up && below().all(|cell| value(cell).is_none()));
             if count_up && !is_header && !below().any(is_fraction) && tops.len() == 1 && !repeats {
-                notes.push("the first line, 0, is read as data; if pandas wrote it as a name, give --header".into());
+                notes.push(
+                    "the first line, 0, is read as data; if pandas wrote it as a \
+                     name, give --header"
+                        .into(),
+                );
             }
             is_header
         }

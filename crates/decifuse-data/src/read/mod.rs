@@ -150,11 +150,12 @@ impl Reader {
                 match chunks.len() {
                     0 => break,
                     1 if all.rows.count == 0 && !is_to_the_end => all = chunks.remove(0),
-                    _ if is_to_the_end => all.extend(
-                        &chunks,
-                        self.body.expected_rows().min(limits::CELLS.most / self.modes.len() as u64)
-                            as usize,
-                    )?,
+                    _ if is_to_the_end => {
+                        // The estimate is rough, so it refuses only a file far past the limit.
+                        let rows = self.body.expected_rows();
+                        limits::CELLS.check(rows.saturating_mul(self.modes.len() as u64) / 2)?;
+                        all.extend(&chunks, rows as usize)?;
+                    }
                     _ => all.extend(&chunks, chunks.iter().map(|chunk| chunk.rows.count).sum())?,
                 }
             }

@@ -78,7 +78,11 @@ impl Array {
             .try_fold(element.size as u64, |size, &length| size.checked_mul(length as u64));
         if claimed != Some(data.length()) {
             let held = data.length();
-            return Err(malformed(format!("the header claims the shape {shape:?}, which does not fit the {held} bytes that follow")).into());
+            return Err(malformed(format!(
+                "the header claims the shape {shape:?}, which does not fit the \
+                 {held} bytes that follow"
+            ))
+            .into());
         }
         if data.length() == 0 {
             return Err(ErrorKind::NoRows.into());

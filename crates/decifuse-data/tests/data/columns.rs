@@ -102,6 +102,12 @@ fn classes_keep_their_spelling_and_sort_by_number_or_else_by_text() {
 fn a_target_that_is_no_class_label_is_refused() {
     assert_fails(try_read("x,y\n1,a\n2,a\n", ""), &["one class only"]);
     assert_fails(try_read("x,y\n1,\n2,\n", ""), &["no row has a label"]);
+    let features = read(table("x,y", 40, |row| format!("0.5,{}", row % 2))).features;
+    assert_fails(
+        Dataset::new(features.clone(), (0..40).map(|row| (f64::from(row) / 7.0).to_string())),
+        &["continuous"],
+    );
+    assert_eq!(Dataset::new(features, ["b", "a"].repeat(20)).unwrap().labels, [1, 0].repeat(20));
     let prices = table("x,y", 50, |row| format!("1,{row}.25"));
     assert_fails(try_read(&prices, ""), &["continuous", "--target"]);
     assert_eq!(try_read(&prices, "categorical = ['y']").unwrap().classes.count(), 50);

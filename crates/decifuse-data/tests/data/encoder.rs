@@ -111,6 +111,16 @@ fn batches_give_a_row_for_each_row_of_a_long_file() {
 }
 
 #[test]
+fn dates_and_truth_values_from_memory_match_those_in_a_file() {
+    let columns =
+        vec![Column::date("day", vec![1.0, 31.0]), Column::boolean("sold", vec![1.0, 0.0])];
+    let table = Table::new(columns).unwrap();
+    let encoder = fit(&table);
+    let (features, _) = predict(&encoder, "day,sold\n1970-01-02,True\n1970-02-01,False\n").unwrap();
+    assert_eq!(features, encoder.encode_all(&table).unwrap());
+}
+
+#[test]
 fn only_the_commonest_categories_get_a_feature() {
     let table = Table::new(vec![Column::categorical(
         "c",

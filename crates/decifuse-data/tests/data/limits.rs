@@ -6,6 +6,10 @@ fn input_past_a_limit_is_refused() {
     let wide = "1,".repeat(100_001) + "a\n";
     assert_fails(try_read(wide.repeat(2), ""), &["more than 100000 columns"]);
     assert_fails(try_read(vec![b'x'; 17 << 20], ""), &["line 1", "bytes in one line"]);
+    let attributes: String =
+        (0..10_000).map(|column| format!("@attribute a{column} real\n")).collect();
+    let sparse = format!("@relation r\n{attributes}@data\n{}", "{}\n".repeat(1_000_000));
+    assert_fails(try_read(sparse, ""), &["cells to hold in memory"]);
     let classes = table("x,y", 40_004, |row| format!("1,k{}", row / 4));
     assert_fails(try_read(classes, ""), &["more than 10000 classes"]);
     let categories = table("x,y", 100_001, |row| format!("k{row},{}", row % 2));
