@@ -30,6 +30,32 @@ fn a_reloaded_model_gives_the_same_bits() {
     }
 }
 
+/// Each model was saved by a release, with what that release predicted for `train.csv`. Never remake them.
+#[test]
+fn models_of_every_released_version_still_predict_the_same() {
+    let file = |name: &str| crate::path(&format!("tests/data/models/{name}"));
+    let data = decifuse::Dataset::read(file("train.csv"), &Default::default()).unwrap();
+    let paths = std::fs::read_dir(file("v1")).unwrap().map(|entry| entry.unwrap().path());
+    let models: Vec<_> = paths.filter(|path| path.extension().unwrap() == "dfm").collect();
+    assert_eq!(models.len(), Method::NAMES.len() + 2);
+    for path in models {
+        let predictions = Ensemble::load(&path).unwrap().predict_table(&data.features).unwrap();
+        let saved = std::fs::read_to_string(path.with_extension("csv")).unwrap();
+        assert_eq!(saved.lines().count(), predictions.decisions.len() + 1);
+        for (row, line) in saved.lines().skip(1).enumerate() {
+            let cells: Vec<_> = line.split(',').collect();
+            assert_eq!(cells[2] == "false", predictions.decisions[row].accepted, "{path:?}");
+            // Another type of CPU may round differently.
+            let close =
+                |(ours, saved): (&f32, &&str)| (ours - saved.parse::<f32>().unwrap()).abs() < 1e-4;
+            assert!(
+                predictions.probabilities.row(row).iter().zip(&cells[3..]).all(close),
+                "{path:?}"
+            );
+        }
+    }
+}
+
 #[test]
 fn any_number_of_threads_gives_the_same_model() {
     let data = dataset("extended/vehicle");

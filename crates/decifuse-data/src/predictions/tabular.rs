@@ -234,7 +234,10 @@ fn probabilities(typist: &Typist, cells: Cells) -> Result<Vec<f64>> {
     let column = typist.name;
     let found = match strays.filter(|strays| strays.place == place) {
         Some(strays) => {
-            format!("{:?} in column {column:?} (which --ignore leaves out)", excerpt(&strays.first))
+            format!(
+                "{:?} in column {column:?} (if it is no class, give --ignore)",
+                excerpt(&strays.first)
+            )
         }
         None => format!("the blank or NaN in column {column:?}"),
     };

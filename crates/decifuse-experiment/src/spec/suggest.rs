@@ -11,7 +11,8 @@ pub(super) fn explain(error: &toml::de::Error, also: &[&str]) -> String {
     let mut words = message.split('`').skip(1).step_by(2);
     let found = words.next().unwrap_or_default();
     let known: Vec<&str> = words.chain(also.iter().copied()).collect();
-    let nearest = known.iter().min_by_key(|word| strsim::damerau_levenshtein(&found.to_lowercase(), word));
+    let nearest =
+        known.iter().min_by_key(|word| strsim::damerau_levenshtein(&found.to_lowercase(), word));
     match nearest {
         Some(nearest) => format!(
             "unknown {kind} `{found}`; did you mean `{nearest}`? (known: {})",
