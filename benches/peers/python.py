@@ -1,5 +1,8 @@
 """The Python package, with its checks on the input, beside NumPy and scikit-learn, which make none."""
 
+import os
+import subprocess
+import sys
 import warnings
 from functools import partial
 from pathlib import Path
@@ -22,16 +25,16 @@ def numpy_mcv(profiles: np.ndarray, low: np.ndarray, high: np.ndarray) -> np.nda
     return np.argmax(sum(terms), axis=1)
 
 
-def fusion(members: int, rows: int, classes: int, kind: str) -> None:
+def fusion(members: int, rows: int, classes: int, kind: str, who: str) -> None:
     rng, shape = np.random.default_rng(0), f"{members}×{rows}×{classes} {kind}"
     seen, profiles = (rng.dirichlet(np.ones(classes), (members, count)).astype(kind) for count in (1_000, rows))
-    time(f"sum {shape}", "NumPy", lambda: profiles.sum(0).argmax(1))
-    time(f"sum {shape}", "decifuse", lambda: decifuse.fuse(profiles))
-
     fuser = decifuse.Fuser("mcv").fit(seen, np.arange(1_000) % classes)
-    low, high = seen.mean(1), seen.mean(1) + seen.std(1)
-    time(f"mcv {shape}", "NumPy", lambda: numpy_mcv(profiles, low, high))
-    time(f"mcv {shape}", "decifuse", lambda: fuser.predict(profiles))
+    time(f"sum {shape}", who, lambda: decifuse.fuse(profiles))
+    time(f"mcv {shape}", who, lambda: fuser.predict(profiles))
+    if who == "decifuse":
+        low, high = seen.mean(1), seen.mean(1) + seen.std(1)
+        time(f"sum {shape}", "NumPy", lambda: profiles.sum(0).argmax(1))
+        time(f"mcv {shape}", "NumPy", lambda: numpy_mcv(profiles, low, high))
 
 
 def classifier() -> None:
@@ -45,7 +48,13 @@ def classifier() -> None:
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
+    who = "decifuse:2" if "--two-threads" in sys.argv else "decifuse"
     for shape in SHAPES:
         for kind in ("float32", "float64"):
-            fusion(*shape, kind)
-    classifier()
+            fusion(*shape, kind, who)
+    if who == "decifuse":
+        classifier()
+        # The number of threads is fixed when a process first uses them.
+        subprocess.run(
+            [sys.executable, __file__, "--two-threads"], env=os.environ | {"RAYON_NUM_THREADS": "2"}, check=True
+        )

@@ -40,15 +40,15 @@ def floats(values: Any) -> NDArray[np.floating]:
 
 def profiles(members: Any, classes: Sequence[object] | None = None) -> tuple[_Arrays, bool]:
     """Return the members' arrays, and whether they were given as a single sample."""
-    if isinstance(members, Mapping):
-        members = list(members.values())
-    if isinstance(members, list | tuple) and members and np.ndim(members[0]) > 1:
+    if type(members) is not np.ndarray:
+        members = list(members.values()) if isinstance(members, Mapping) else members
+        if isinstance(members, str | bytes) or not hasattr(members, "__len__"):
+            raise TypeError(f"profiles must be an array or a list of arrays, not {type(members).__name__}")
+    if isinstance(members, (list, tuple)) and members and np.ndim(members[0]) > 1:
         frames = [member for member in members if is_frame(member)]
         _check_same_rows(frames)
         order = [str(name) for name in (frames[0].columns if frames and classes is None else classes or ())]
         return [floats(_in_order(member, order) if is_frame(member) else member) for member in members], False
-    if isinstance(members, str | bytes) or not hasattr(members, "__len__"):
-        raise TypeError(f"profiles must be an array or a list of arrays, not {type(members).__name__}")
     array = floats(members)
     return ([array[:, None]], True) if array.ndim == 2 else ([array], False)
 

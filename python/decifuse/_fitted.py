@@ -74,4 +74,8 @@ class Fitted:
 
     def _answers(self, raw: _Decisions) -> NDArray[Any]:
         labels = self.classes_.take(raw[1].view(np.intp))
-        return labels if self.summary_["rule"] == "accept-all" else np.ma.masked_array(labels, raw[2])
+        return np.ma.masked_array(labels, raw[2]) if self._rejects else labels
+
+    @property
+    def _rejects(self) -> bool:
+        return bool(self.summary_["rule"] != "accept-all")

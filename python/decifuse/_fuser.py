@@ -14,7 +14,7 @@ from decifuse import _convert, _native
 from decifuse._fitted import Decisions, Fitted, settings, warn
 
 if TYPE_CHECKING:
-    from decifuse._native import _Decisions
+    from decifuse._native import _Arrays, _Decisions, _Features
 
 
 def fuse(profiles: Any, combiner: str = "sum", *, weights: ArrayLike | None = None) -> NDArray[np.float32]:
@@ -86,7 +86,10 @@ class Fuser(Fitted):
 
     def predict(self, profiles: Any, *, X: Any = None) -> NDArray[Any]:
         """Return each row's class. With a reject rule, it is a masked array that hides rejected rows."""
-        return self._answers(self._run(profiles, X))
+        model = self._fitted_model()
+        if self._rejects:
+            return self._answers(self._run(profiles, X))
+        return self.classes_.take(model.most_probable(*self._inputs(profiles, X)).view(np.intp))
 
     def predict_proba(self, profiles: Any, *, X: Any = None) -> NDArray[np.float32]:
         """Return calibrated probabilities as (rows, classes)."""
@@ -113,9 +116,10 @@ class Fuser(Fitted):
         return self._model
 
     def _run(self, profiles: Any, X: Any) -> _Decisions:
-        model = self._fitted_model()
+        return self._fitted_model().predict_profiles(*self._inputs(profiles, X))
+
+    def _inputs(self, profiles: Any, X: Any) -> tuple[_Arrays, _Features | None]:
         if isinstance(profiles, Mapping):
             members = list(profiles.values())
-            profiles = [members[place] for place in model.match_members([str(name) for name in profiles])]
-        arrays, _ = _convert.profiles(profiles, self.summary_["classes"])
-        return model.predict_profiles(arrays, None if X is None else _convert.features(X))
+            profiles = [members[place] for place in self._model.match_members([str(name) for name in profiles])]
+        return _convert.profiles(profiles, self.summary_["classes"])[0], None if X is None else _convert.features(X)

@@ -97,6 +97,13 @@ def test_rejected_rows_are_masked_and_the_threshold_itself_is_accepted():
     np.testing.assert_array_equal(fuser.predict(profiles).mask, decisions.confidence < threshold)
 
 
+@pytest.mark.parametrize("confidence", ["temperature", "kde", "support"])
+def test_predict_is_the_largest_probability(confidence):
+    profiles, y = members(3000)
+    fuser = Fuser("vote", confidence=confidence).fit(profiles, y)
+    np.testing.assert_array_equal(fuser.predict(profiles), fuser.predict_proba(profiles).argmax(1))
+
+
 def test_sets_hold_the_true_class():
     (profiles, y), (new, new_y) = members(4000), members(4000, seed=1)
     sets = Fuser(set_level=0.97).fit(profiles, y).decide(new).sets

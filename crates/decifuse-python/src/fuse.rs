@@ -1,10 +1,9 @@
 use decifuse::Method;
-use decifuse::fusion::Batch;
 use numpy::{PyArray2, PyArrayMethods};
 use pyo3::prelude::*;
 
 use crate::error::Result;
-use crate::profiles::{Array, members};
+use crate::profiles::{Array, batch};
 use crate::work;
 
 /// `combiner` is a name, or a JSON table with parameters.
@@ -19,8 +18,8 @@ pub fn fuse<'py>(
     } else {
         combiner.parse()?
     };
-    let (members, classes) = members(&arrays)?;
-    let batch = Batch::unchecked(members, classes)?;
+    let batch = batch(&arrays)?;
+    let classes = batch.classes();
     let fuser = method.fixed(batch.members(), classes)?;
 
     let fused = PyArray2::zeros(py, [batch.rows(), classes], false);

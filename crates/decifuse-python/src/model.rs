@@ -2,16 +2,16 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use decifuse::data::Encoder;
-use decifuse::fusion::{Batch, Fit};
+use decifuse::fusion::Fit;
 use decifuse::ndarray::Array2;
 use decifuse::stages::{Evidence, Rows};
 use decifuse::{Ensemble, Predictions, Profiles};
-use numpy::{IntoPyArray, PyArray1, PyArray2, PyUntypedArrayMethods};
+use numpy::{IntoPyArray, PyArray1, PyArray2, PyArrayMethods, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyType};
 
 use crate::error::{Result, invalid};
-use crate::profiles::{Array, members};
+use crate::profiles::{Array, batch, members};
 use crate::settings::{Labels, Settings};
 use crate::table::Features;
 use crate::work;
@@ -25,6 +25,9 @@ pub struct Model {
     /// For a dynamic selector over Python's members: what makes the features that it searches.
     encoder: Option<Encoder>,
 }
+
+/// A pickle's contents: the model file, and the encoder in JSON.
+type State<'py> = (Bound<'py, PyBytes>, String);
 
 /// Probabilities, decided classes, rejections, and prediction sets if the rule makes them.
 type Decisions<'py> = (
@@ -44,10 +47,7 @@ impl Model {
         })
     }
 
-    fn __reduce__<'py>(
-        &self,
-        py: Python<'py>,
-    ) -> Result<(Bound<'py, PyType>, (Bound<'py, PyBytes>, String))> {
+    fn __reduce__<'py>(&self, py: Python<'py>) -> Result<(Bound<'py, PyType>, State<'py>)> {
         let state =
             (PyBytes::new(py, &self.ensemble.to_bytes()?), serde_json::to_string(&self.encoder)?);
         Ok((py.get_type::<Self>(), state))
@@ -173,16 +173,26 @@ impl Model {
         arrays: Vec<Array<'py>>,
         features: Option<Features<'py>>,
     ) -> Result<Decisions<'py>> {
-        let features = match (&self.encoder, features) {
-            (Some(encoder), Some(features)) => Some(encoder.encode_all(&features.table()?)?),
-            _ => None,
-        };
-        let (values, classes) = members(&arrays)?;
-        let batch =
-            Batch::unchecked(values, classes)?.with_features(features.as_ref().map(Array2::view));
+        let features = self.searched(features)?;
+        let batch = batch(&arrays)?.with_features(features.as_ref().map(Array2::view));
         let predictions =
             work::brief(py, batch.rows(), || Ok(self.ensemble.predict_profiles(batch)?))?;
         Ok(self.decisions(py, predictions))
+    }
+
+    fn most_probable<'py>(
+        &self,
+        py: Python<'py>,
+        arrays: Vec<Array<'py>>,
+        features: Option<Features<'py>>,
+    ) -> Result<Bound<'py, PyArray1<usize>>> {
+        let features = self.searched(features)?;
+        let batch = batch(&arrays)?.with_features(features.as_ref().map(Array2::view));
+        let classes = PyArray1::zeros(py, batch.rows(), false);
+        let mut borrowed = classes.readwrite();
+        let out = borrowed.as_slice_mut()?;
+        work::brief(py, batch.rows(), || Ok(self.ensemble.most_probable(batch, out)?))?;
+        Ok(classes)
     }
 
     /// For each of the model's members, its place among these names.
@@ -202,6 +212,11 @@ impl Model {
 }
 
 impl Model {
+    fn searched(&self, features: Option<Features<'_>>) -> Result<Option<Array2<f32>>> {
+        let pair = self.encoder.as_ref().zip(features);
+        pair.map(|(encoder, features)| Ok(encoder.encode_all(&features.table()?)?)).transpose()
+    }
+
     fn decisions<'py>(&self, py: Python<'py>, predictions: Predictions) -> Decisions<'py> {
         let (Predictions { probabilities, decisions, .. }, gate) =
             (predictions, self.ensemble.gate());

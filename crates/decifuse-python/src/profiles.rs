@@ -1,7 +1,7 @@
 //! NumPy arrays as members' probabilities, without a copy.
 
-use decifuse::fusion::Values;
-use numpy::{PyReadonlyArrayDyn, PyUntypedArrayMethods};
+use decifuse::fusion::{Batch, Values};
+use numpy::{PyArrayDyn, PyArrayMethods, PyReadonlyArrayDyn, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 
 use crate::error::{Result, invalid};
@@ -16,8 +16,18 @@ impl<'py> FromPyObject<'_, 'py> for Array<'py> {
     type Error = PyErr;
 
     fn extract(object: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
-        object.extract().map(Self::F32).or_else(|_| Ok(Self::F64(object.extract()?)))
+        // A failed cast makes no exception, which would take as long as fusing one sample.
+        match object.cast::<PyArrayDyn<f32>>() {
+            Ok(array) => Ok(Self::F32(array.try_readonly()?)),
+            Err(_) => Ok(Self::F64(object.extract()?)),
+        }
     }
+}
+
+/// The members' values, to be checked as they are fused.
+pub fn batch<'a>(arrays: &'a [Array<'_>]) -> Result<Batch<'a>> {
+    let (members, classes) = members(arrays)?;
+    Ok(Batch::unchecked(members, classes)?)
 }
 
 /// Each member's unchecked values, and the number of classes.

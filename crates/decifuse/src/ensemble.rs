@@ -3,6 +3,8 @@ use decifuse_fusion::{Batch, Fuser};
 use decifuse_reject::Gate;
 use ndarray::{Array2, ArrayView2};
 
+use crate::argmax;
+use crate::error::check_count;
 use crate::stages::{Decider, Members};
 use crate::{
     Classes, Confidence, Decision, EnsembleParams, Error, Profiles, Result, Summary, Table,
@@ -69,6 +71,23 @@ impl Ensemble {
     pub fn predict_profiles<'a>(&self, profiles: impl Into<Batch<'a>>) -> Result<Predictions> {
         self.check_takes_profiles()?;
         self.decide(profiles.into())
+    }
+
+    /// Writes the class that [`predict_profiles`](Self::predict_profiles) finds most probable for each
+    /// row, rejected or not. It is quicker, as it seldom needs the probabilities.
+    pub fn most_probable<'a>(
+        &self,
+        profiles: impl Into<Batch<'a>>,
+        classes: &mut [usize],
+    ) -> Result<()> {
+        self.check_takes_profiles()?;
+        if self.confidence() != Confidence::Kde {
+            return Ok(self.fuser().labels(profiles, classes)?);
+        }
+        let probabilities = self.decider.probabilities(profiles.into())?;
+        check_count("places in the output", probabilities.rows(), classes.len())?;
+        classes.iter_mut().zip(probabilities.iter()).for_each(|(class, row)| *class = argmax(row));
+        Ok(())
     }
 
     /// [`predict_table`](Self::predict_table), with each member's part.

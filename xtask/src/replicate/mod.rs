@@ -81,7 +81,7 @@ pub fn run(args: &Args) -> Result<()> {
         }
     };
     run.write_file(
-        &format!("{name}.md"),
+        format!("{name}.md"),
         markdown(&results.title, &findings, args.paper).as_bytes(),
     )?;
     results.notes.iter().for_each(|note| eprintln!("note: {note}"));

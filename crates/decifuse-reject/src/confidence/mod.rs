@@ -34,7 +34,7 @@ const BLOCK_VALUES: usize = 4096;
 #[strum(serialize_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Confidence {
-    /// One scale on the log supports. It keeps the order of the classes within a row.
+    /// One scale on the log supports. It never changes a decision.
     #[default]
     Temperature,
     /// Bayes' rule on two Parzen densities for each class.

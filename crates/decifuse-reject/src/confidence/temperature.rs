@@ -4,6 +4,7 @@
 
 use decifuse_numeric::simd::{exp, level, ln, map_in_place};
 use fearless_simd::dispatch;
+use fearless_simd::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::Scores;
@@ -12,6 +13,8 @@ use crate::scores::{largest, normalise};
 /// A support of zero has no logarithm. Products want the least offset, to keep their tiny supports
 /// apart; votes want a large one, or a few unanimous mistakes would flatten every row.
 const OFFSETS: [f32; 3] = [1e-30, 1e-4, 1e-2];
+/// How far below the largest support the others stay, so that rounding never changes a decision.
+const LEAST_GAP: f32 = 1e-6;
 const MAX_LOG_SCALE: f64 = 9.0;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -44,16 +47,23 @@ impl Temperature {
 }
 
 /// Log supports relative to their row's largest, so that no scale underflows a whole row.
+#[expect(clippy::redundant_closure, reason = "`map_in_place` needs a closure that it can inline")]
 fn relative_logs(supports: &[f32], classes: usize, offset: f32, out: &mut [f32]) {
     for (row, out) in supports.chunks_exact(classes).zip(out.chunks_exact_mut(classes)) {
-        let shrink = 1.0 / (largest(row) + offset);
-        out.iter_mut().zip(row).for_each(|(out, support)| *out = (support + offset) * shrink);
+        let top = largest(row);
+        let shrink = 1.0 / (top + offset);
+        for (out, &support) in out.iter_mut().zip(row) {
+            let ratio = ((support + offset) * shrink).min(1.0 - LEAST_GAP);
+            *out = if support == top { 1.0 } else { ratio };
+        }
     }
     dispatch!(level(), simd => map_in_place(simd, out, #[inline(always)] |ratio| ln(ratio)));
 }
 
 fn scaled_exp(logs: &mut [f32], scale: f32) {
-    dispatch!(level(), simd => map_in_place(simd, logs, #[inline(always)] |log| exp(log * scale)));
+    dispatch!(level(), simd => map_in_place(simd, logs, #[inline(always)] |log| {
+        exp(log.simd_lt(0.0).select((log * scale).min(-LEAST_GAP), log))
+    }));
 }
 
 /// A loss with its first two derivatives.

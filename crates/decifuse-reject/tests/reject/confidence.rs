@@ -85,6 +85,21 @@ fn a_row_does_not_depend_on_its_batch() {
     }
 }
 
+#[test]
+fn temperature_never_changes_a_decision() {
+    let near_ties =
+        Scores::from_vec(vec![0.5f32.next_down(), 0.5, 0.5, 0.5, 0.5, 0.5f32.next_down()], 2)
+            .unwrap();
+    for truth in [sharper, |_| 0.5] {
+        let (rows, labels) = simulate(5_000, Seed::new(6), truth);
+        on_every_level(|| {
+            let calibrated =
+                Confidence::Temperature.fit(&rows, &labels).unwrap().calibrate(&near_ties).unwrap();
+            assert!(calibrated.iter().map(decifuse_numeric::argmax).eq([1, 0, 0]));
+        });
+    }
+}
+
 fn support() -> impl Strategy<Value = f32> {
     prop_oneof![Just(0.0), Just(1.0), Just(1e-40), Just(f32::MAX), 0.0f32..1.0, 0.5f32..0.500_001]
 }
