@@ -32,6 +32,11 @@ pub enum Error {
     Count { what: &'static str, expected: usize, found: usize },
     #[error("nothing can be held out from only one {0}; give at least two")]
     TooFew(&'static str),
+    #[error(
+        "{members} members × {rows} held-out rows × {classes} classes are more than 10⁹ probabilities, \
+         which is the limit; check that the target is the right column, or use fewer rows or members"
+    )]
+    TooManySupports { members: usize, rows: usize, classes: usize },
     #[error("the fit was stopped")]
     Stopped,
     #[error("every label is {0:?}, so there is only one class and nothing to decide")]

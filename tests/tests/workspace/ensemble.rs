@@ -90,6 +90,13 @@ fn members_keep_their_names_where_the_pool_drops_some() {
 }
 
 #[test]
+fn profiles_too_large_to_hold_are_refused_before_any_fit() {
+    let rows = Array2::from_shape_fn((40_000, 1), |(row, _)| row as f64);
+    let refusal = quick().fit_array(rows.view(), (0..40_000).map(|row| format!("c{}", row / 5)));
+    assert!(matches!(refusal, Err(Error::TooManySupports { classes: 8000, .. })));
+}
+
+#[test]
 fn one_class_and_a_continuous_target_are_named() {
     let rows = column([0.0, 1.0, 8.0, 9.0]);
     let message =

@@ -5,7 +5,10 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::{Evidence, Rows};
-use crate::{Pool, Profiles, Progress, Result, Seed, Table};
+use crate::{Error, Pool, Profiles, Progress, Result, Seed, Table};
+
+/// The out-of-fold profiles are held in memory, in a few copies of this many `f32`.
+const MOST_SUPPORTS: u64 = 1_000_000_000;
 
 /// Fits one pool on any rows of one table. Every fit has its own encoder, so that no held-out row
 /// reaches even a mean.
@@ -36,6 +39,12 @@ impl<'a> Trainer<'a> {
     ) -> Result<(Self, Vec<String>)> {
         let columns = Encoder::fit(table, rows.indices())?.width();
         let (pool, changes) = pool.resolve(Size { rows: rows.count(), columns, classes })?;
+        let (members, rows) = (pool.members().len(), rows.most_held_out());
+        if (members as u64).saturating_mul(rows as u64).saturating_mul(classes as u64)
+            > MOST_SUPPORTS
+        {
+            return Err(Error::TooManySupports { members, rows, classes });
+        }
         Ok((Self { table, classes, pool, seed, progress }, changes))
     }
 

@@ -119,10 +119,18 @@ impl Rows {
     /// The splits, by position, on which members are fitted to get out-of-fold profiles.
     pub fn folds(&self, seed: Seed) -> Result<Vec<Split>> {
         let mut splits = self.every_fold(seed.derive("members"))?;
-        if self.count() > MOST_ROWS_FOR_EVERY_FOLD && self.units().is_none() {
+        if self.one_fold_is_enough() {
             splits.truncate(1);
         }
         Ok(splits)
+    }
+
+    pub(super) fn most_held_out(&self) -> usize {
+        if self.one_fold_is_enough() { self.count().div_ceil(FOLDS) } else { self.count() }
+    }
+
+    fn one_fold_is_enough(&self) -> bool {
+        self.count() > MOST_ROWS_FOR_EVERY_FOLD && self.units().is_none()
     }
 
     /// The positions that [`folds`](Self::folds) hold out, in order.
