@@ -3,7 +3,7 @@
 use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use decifuse::reject::Gate;
 use decifuse::{Explanation, argmax};
 use decifuse_data::{CsvWriter, NpyWriter, OutputFile, check_not_input};
@@ -15,8 +15,6 @@ use crate::console::Console;
 pub struct RowWriter<'a> {
     sink: Sink,
     layout: Layout<'a>,
-    /// What errors call the output.
-    name: String,
     counter: ProgressBar,
 }
 
@@ -78,8 +76,7 @@ impl<'a> RowWriter<'a> {
         };
         let shares_screen = output.is_none() && io::stdout().is_terminal();
         let counter = if shares_screen { ProgressBar::hidden() } else { console.row_counter()? };
-        let name = output.map_or("standard output".into(), |path| path.display().to_string());
-        Ok(Self { sink, layout, name, counter })
+        Ok(Self { sink, layout, counter })
     }
 
     /// Writes rows of probabilities, laid end to end.
@@ -100,7 +97,7 @@ impl<'a> RowWriter<'a> {
                 writeln!(out, "{}", layout.json_row(row, opinions(explanation, index)))
             }),
         };
-        written.with_context(|| self.name.clone())
+        Ok(written?)
     }
 
     pub fn finish(self) -> Result<()> {
@@ -109,7 +106,7 @@ impl<'a> RowWriter<'a> {
             Sink::Csv(csv) => csv.finish(),
             Sink::Json(out) => out.into_inner().map_err(io::IntoInnerError::into_error),
         };
-        match destination.context(self.name)? {
+        match destination? {
             Destination::Stdout => Ok(io::stdout().flush()?),
             Destination::File(file) => Ok(file.commit()?),
         }

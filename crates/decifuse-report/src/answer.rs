@@ -72,6 +72,8 @@ impl Report<'_> {
                 [dataset] => self.test_within(dataset, pair),
                 _ => paired_t_test(&first, &second, alpha()).ok().map(|m| (MarginTest::PairedT, m)),
             }
+            // A few equal margins have no spread, which is chance and not certainty.
+            .filter(|(_, margin)| margin.high - margin.low > 1e-12 || margin.mean.abs() < 1e-12)
             .unzip();
             Lead { method: self.name(pair[0]), over: self.name(pair[1]), mean, test, margin }
         };
@@ -162,7 +164,7 @@ impl Report<'_> {
             _ => format!("{subject} is {side} than {over} by {amount}"),
         };
         let Some(margin) = lead.margin else {
-            return format!("{claim}; these results are too few for an interval.");
+            return format!("{claim}; these results are too few or too alike for an interval.");
         };
         let [low, high] =
             if mean < 0.0 { [margin.high, margin.low] } else { [margin.low, margin.high] };

@@ -46,7 +46,9 @@ pub enum Error {
          use a threshold, a coverage or a reject cost"
     )]
     DependentRows,
-    #[error("the calibration share must be above 0 and below 1, not {0}")]
+    #[error(
+        "the calibration share must be above 0 and leave at least two rows to train on, and {0} does not"
+    )]
     CalibrationShare(f64),
     #[error("{0} and {1} are different reject rules; give one")]
     TwoRules(&'static str, &'static str),

@@ -40,6 +40,12 @@ impl EnsembleParams {
             self.seed,
             &*self.progress,
         )?;
+        if let Some((count, _)) = self.selection
+            && let members = trainer.members().len()
+            && !(1..=members).contains(&count)
+        {
+            return Err(decifuse_fusion::Error::SelectionSize { count, members }.into());
+        }
         self.progress.expect(trainer.steps() * (training.folds(self.seed)?.len() + 1));
 
         let (mut evidence, fold_notes) = trainer.out_of_fold(&training)?;

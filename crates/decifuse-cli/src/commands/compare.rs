@@ -76,8 +76,7 @@ pub fn run(args: &Args, seed: u64, console: &Console) -> Result<()> {
     if let Some(path) = &args.diagram {
         check_not_input(path, [&args.scores])?;
         let mut file = OutputFile::create(path)?;
-        file.write_all(comparison.diagram().as_bytes())
-            .with_context(|| path.display().to_string())?;
+        file.write_all(comparison.diagram().as_bytes())?;
         file.commit()?;
     }
     console.result(&comparison, || {

@@ -91,6 +91,6 @@ pub fn run(args: &Args, seed: u64, console: &Console) -> Result<()> {
     bar.finish_and_clear();
 
     let model = model.with_context(|| path.display().to_string())?;
-    model.write(output).with_context(|| args.output.display().to_string())?;
+    model.write(output)?;
     summary::print(&model, console)
 }

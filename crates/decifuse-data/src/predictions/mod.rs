@@ -16,7 +16,6 @@ use self::ids::Ids;
 pub use self::labelled::LabelledPredictions;
 use self::source::Source;
 use crate::error::{Result, in_file};
-use crate::spelling::names;
 use crate::{Classes, ErrorKind, Input, ReadOptions, limits, memory};
 
 /// The values in one block, which should still be in the cache when they are fused.
@@ -62,17 +61,18 @@ impl Predictions {
             let mut notes = Vec::new();
             in_file(input.name(), || Ok((Source::open(input, options, &mut notes)?, notes)))
         };
-        let (mut sources, mut notes, mut members) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut sources, mut notes, mut members) = (Vec::new(), Vec::new(), 0);
         for opened in inputs.par_iter().map(open).collect::<Vec<_>>() {
             let (opened, more_notes) = opened?;
-            members.extend(opened.iter().flat_map(Source::member_names));
-            limits::MEMBERS.check(members.len())?;
+            members += opened.iter().map(Source::members).sum::<usize>();
+            limits::MEMBERS.check(members)?;
             sources.extend(opened);
             notes.extend(more_notes);
         }
         if sources.is_empty() {
             return Err(ErrorKind::Shape("there are no predictions to read".into()).into());
         }
+        let members = source::distinct_names(&sources);
         let classes = agreement::settle(&mut sources, known, &mut notes)?;
         let mut sized = sources.iter().filter_map(|source| Some((source, source.rows()?)));
         if let Some((first, expected)) = sized.next()
@@ -82,7 +82,7 @@ impl Predictions {
         }
         let rows = (BLOCK_VALUES / members.len()).max(RUN_VALUES).div_ceil(classes.count());
         let block = vec![0.0; members.len() * rows * classes.count()];
-        Ok(Self { sources, members: names::distinct(members), classes, notes, block, rows: 0 })
+        Ok(Self { sources, members, classes, notes, block, rows: 0 })
     }
 
     /// The name of each member: its file's, without folder or extension, or its array's.

@@ -1,5 +1,6 @@
 //! One file of predictions, or one array of an archive.
 
+use std::collections::HashMap;
 use std::path::Path;
 
 use super::check;
@@ -131,13 +132,6 @@ impl Source {
         }
     }
 
-    pub fn member_names(&self) -> Vec<String> {
-        match self.members() {
-            1 => vec![self.name.clone()],
-            members => (1..=members).map(|member| format!("{}.{member}", self.name)).collect(),
-        }
-    }
-
     /// The number of rows, if it is known before they are read.
     pub fn rows(&self) -> Option<u64> {
         match &self.body {
@@ -206,6 +200,24 @@ impl Source {
 }
 
 /// A file's name without its folder and its extensions.
+/// A name for each member. Files of one name, such as `forest/test.npy` and `network/test.npy`, are
+/// named after their folders, which still match when the files are others.
+pub(super) fn distinct_names(sources: &[Source]) -> Vec<String> {
+    let mut uses = HashMap::<&str, usize>::new();
+    sources.iter().for_each(|source| *uses.entry(&source.name).or_default() += 1);
+    let member_names = |source: &Source| {
+        let folder = Path::new(&source.file).parent().and_then(Path::file_name);
+        let folder = folder.filter(|_| uses[&*source.name] > 1);
+        let name =
+            folder.map_or_else(|| source.name.clone(), |folder| folder.display().to_string());
+        match source.members() {
+            1 => vec![name],
+            members => (1..=members).map(|member| format!("{name}.{member}")).collect(),
+        }
+    };
+    crate::spelling::names::distinct(sources.iter().flat_map(member_names))
+}
+
 fn stem(file: &str) -> String {
     let path = Path::new(file.strip_suffix(".gz").unwrap_or(file));
     path.file_stem().map_or(file.into(), |stem| stem.to_string_lossy().into_owned())

@@ -82,6 +82,14 @@ fn a_member_reads_the_same_however_it_is_saved() {
 }
 
 #[test]
+fn members_whose_files_share_a_name_are_named_after_their_folders() {
+    let names = ["forest/test.csv", "runs/network/test.csv", "runs/svm.csv"];
+    let inputs = names.map(|name| Input::bytes(name, "a,b\n0.5,0.5\n"));
+    let opened = Predictions::open(&inputs, None, &Default::default()).unwrap();
+    assert_eq!(opened.members(), ["forest", "network", "svm"]);
+}
+
+#[test]
 fn numbers_in_a_header_are_class_names() {
     for (header, classes, values) in
         [("0,1,2", "0 1 2", [50, 30, 20]), ("40,7,-1", "-1 7 40", [20, 30, 50])]

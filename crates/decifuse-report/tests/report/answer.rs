@@ -71,9 +71,9 @@ fn one_split_gets_mcnemar_or_no_interval() {
     }
     let answer = answer(&results);
     assert!(answer[1].contains("6.00 points of accuracy") && answer[1].contains("p = 0.031"));
-    assert!(
-        answer[2].ends_with("2.00 points of error; these results are too few for an interval.")
-    );
+    assert!(answer[2].ends_with(
+        "2.00 points of error; these results are too few or too alike for an interval."
+    ));
 }
 
 #[test]

@@ -180,6 +180,9 @@ impl EnsembleParams {
             return Err(Error::CalibrationShare(self.calibration_share));
         }
         let count = (self.calibration_share * rows.count() as f64).round().max(1.0) as usize;
+        if count + 2 > rows.count() {
+            return Err(Error::CalibrationShare(self.calibration_share));
+        }
         // Not stratified: the guarantees need calibration rows that are exchangeable with new ones.
         let lots = folds::shuffled(rows.count(), self.seed.derive("calibration"));
         let split = Split::by(rows.count(), |row| lots[row] < count);
