@@ -89,8 +89,9 @@ def test_model_files_are_interchangeable_with_the_command_line(checkout, command
 
 def test_ctrl_c_stops_a_fit():
     code = """
-import numpy as np, threading
+import numpy as np, signal, threading
 from decifuse import FusionClassifier
+signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job starts with it ignored.
 X = np.random.default_rng(0).random((40_000, 200))
 threading.Timer(1, print, ["fitting"], {"flush": True}).start()
 try:
