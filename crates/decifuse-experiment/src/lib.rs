@@ -7,15 +7,17 @@
 //! ```
 //! use decifuse_experiment::{Experiment, Run, Source, report::Report};
 //!
-//! let folder = tempfile::tempdir()?;
-//! let data = folder.path().join("steps.csv");
+//! let folder = std::env::temp_dir().join(format!("steps-{}", std::process::id()));
+//! std::fs::create_dir(&folder)?;
+//! let data = folder.join("steps.csv");
 //! let rows: String = (0..60).map(|x| format!("{x},{}\n", x / 30)).collect();
 //! std::fs::write(&data, format!("x,class\n{rows}"))?;
 //!
 //! let mut experiment = Experiment::from_toml("combiners = ['mcv']\nprotocol = { folds = 3 }")?;
 //! experiment.datasets.push(Source::table(data, Default::default()));
-//! let results = Run::new(experiment, folder.path().join("results"))?.finish(&())?;
+//! let results = Run::new(experiment, &folder)?.finish(&())?;
 //! println!("{}", Report::new(&results)?.answer().join("\n"));
+//! std::fs::remove_dir_all(folder)?;
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 

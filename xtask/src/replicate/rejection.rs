@@ -1,26 +1,34 @@
-//! Accuracy and rejection rate across thresholds, averaged over the data sets.
+//! Accuracy and rejection rate across thresholds, over all the data sets.
 
 use decifuse_experiment::report::{LineChart, Panel, Rejection, Results, Series, Table};
 
 use super::Finding;
 
-/// A percentage of one outcome, where it is defined.
-type Measure = fn(&Rejection) -> Option<f64>;
+/// A percentage, from one outcome on each data set. Each set counts as if it had as many rows.
+type Measure = fn(&[&Rejection]) -> f64;
 
 const MEASURES: [(&str, Measure); 2] = [
-    ("Accuracy on accepted rows", |outcome| Some(100.0 * (1.0 - outcome.selective_error?))),
-    ("Rejection rate", |outcome| Some(100.0 * (1.0 - outcome.coverage))),
+    ("Accuracy on accepted rows", |outcomes| {
+        let wrong = outcomes.iter().filter_map(|each| Some(each.coverage * each.selective_error?));
+        100.0 * (1.0 - wrong.sum::<f64>() / accepted(outcomes))
+    }),
+    ("Rejection rate", |outcomes| 100.0 * (1.0 - accepted(outcomes) / outcomes.len() as f64)),
 ];
+
+fn accepted(outcomes: &[&Rejection]) -> f64 {
+    outcomes.iter().map(|outcome| outcome.coverage).sum()
+}
 
 pub fn findings(results: &Results) -> Vec<Finding> {
     let finding = |(heading, measure)| {
         let thresholds = thresholds(results).into_iter().map(|threshold| format!("TH {threshold}"));
         let mut table = Table::new(std::iter::once("method".into()).chain(thresholds));
         for series in series(results, measure) {
-            let cells = series.points.iter().map(|(_, value)| format!("{value:.1}"));
+            let cells =
+                series.points.iter().map(|(_, value)| format!("{value:.1}").replace("NaN", "n/a"));
             table.push(std::iter::once(series.name.clone()).chain(cells));
         }
-        let text = vec!["In percent: the mean over the data sets on which it is defined.".into()];
+        let text = vec!["In percent, with the data sets pooled at equal weight.".into()];
         Finding { heading, text, table: Some(table) }
     };
     MEASURES.map(finding).into()
@@ -50,8 +58,7 @@ fn series(results: &Results, measure: Measure) -> Vec<Series> {
         let point = |(rule, threshold)| {
             let outcomes =
                 results.datasets.iter().map(|dataset| &dataset.outcomes[method].rejections[rule]);
-            let values: Vec<f64> = outcomes.filter_map(measure).collect();
-            (threshold, values.iter().sum::<f64>() / values.len() as f64)
+            (threshold, measure(&outcomes.collect::<Vec<_>>()))
         };
         Series { name, points: thresholds(results).into_iter().enumerate().map(point).collect() }
     };

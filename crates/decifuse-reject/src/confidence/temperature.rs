@@ -53,8 +53,10 @@ fn relative_logs(supports: &[f32], classes: usize, offset: f32, out: &mut [f32])
         let top = largest(row);
         let shrink = 1.0 / (top + offset);
         for (out, &support) in out.iter_mut().zip(row) {
-            let ratio = ((support + offset) * shrink).min(1.0 - LEAST_GAP);
-            *out = if support == top { 1.0 } else { ratio };
+            // Written as a minimum and a maximum, since a branch on the largest is mispredicted.
+            let (ratio, floor) = ((support + offset) * shrink, f32::from(support == top));
+            let capped = if ratio < 1.0 - LEAST_GAP { ratio } else { 1.0 - LEAST_GAP };
+            *out = if capped > floor { capped } else { floor };
         }
     }
     dispatch!(level(), simd => map_in_place(simd, out, #[inline(always)] |ratio| ln(ratio)));
