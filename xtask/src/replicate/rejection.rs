@@ -8,7 +8,7 @@ use super::Finding;
 type Measure = fn(&[&Rejection]) -> f64;
 
 const MEASURES: [(&str, Measure); 2] = [
-    ("Accuracy on accepted rows", |outcomes| {
+    ("Accepted accuracy", |outcomes| {
         let wrong = outcomes.iter().filter_map(|each| Some(each.coverage * each.selective_error?));
         100.0 * (1.0 - wrong.sum::<f64>() / accepted(outcomes))
     }),
