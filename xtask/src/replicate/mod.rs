@@ -70,7 +70,7 @@ pub fn run(args: &Args) -> Result<()> {
     let style = ProgressStyle::with_template("{wide_bar} {percent}% {elapsed}")?;
     let bar = ProgressBar::new(0).with_style(style).with_finish(ProgressFinish::AndClear);
     let fits = run.fill(Shard::WHOLE, &bar)?;
-    let results = run.finish(&bar)?;
+    let results = run.report(&bar)?;
     drop(bar);
 
     let findings = match args.paper {

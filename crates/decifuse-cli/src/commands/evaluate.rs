@@ -77,7 +77,7 @@ pub fn run(args: &Args, seed: Option<u64>, console: &Console) -> Result<()> {
         return console
             .result(&json!({ "fits": fits }), || format!("{fits} fits were added to the cache"));
     }
-    let results = run.finish(&bar)?;
+    let results = run.report(&bar)?;
     drop(bar);
     if args.export_profiles {
         run.export_profiles()?;

@@ -69,9 +69,14 @@ impl Run {
         &self.experiment
     }
 
-    /// Fits whatever the cache lacks, scores every method, and writes the report.
+    /// [`fill`](Self::fill) for every shard, and then [`report`](Self::report).
     pub fn finish(&self, progress: &dyn Progress) -> Result<Results> {
         self.fill(Shard::WHOLE, progress)?;
+        self.report(progress)
+    }
+
+    /// Scores every method from a full cache, and writes the report.
+    pub fn report(&self, progress: &dyn Progress) -> Result<Results> {
         let (results, timings) = self.score(progress)?;
         self.write(&results, &timings)?;
         Ok(results)
