@@ -3,12 +3,13 @@
 use std::fmt;
 use std::sync::Arc;
 
+use decifuse_numeric::pick;
 use serde::{Deserialize, Serialize};
 
 use crate::Model;
 use crate::built_in::Saved;
 use crate::error::{Error, sound};
-use crate::training::{pick, pick_columns};
+use crate::training::pick_columns;
 
 /// A learner's fitted members, with anything that the user should know about the fit.
 #[derive(Debug)]

@@ -1,11 +1,11 @@
 //! Nearest neighbours (Cover and Hart, "Nearest neighbor pattern classification", 1967).
 
 use decifuse_numeric::neighbours::{Index, IndexError, KdTree, Neighbour};
+use decifuse_numeric::pick;
 use serde::{Deserialize, Serialize};
 
 use crate::built_in::{Saved, SavedModel};
 use crate::error::{require, sound};
-use crate::training::pick;
 use crate::{Error, Fitted, Learner, Model, Seed, Size, TrainingSet};
 
 /// Vote shares among the nearest rows by Euclidean distance. Rows tied at the last distance share

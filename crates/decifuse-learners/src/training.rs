@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use decifuse_numeric::simd::level;
-use decifuse_numeric::{Seed, folds};
+use decifuse_numeric::{Seed, folds, pick};
 use fearless_simd::dispatch;
 use ndarray::ArrayView2;
 
@@ -223,11 +223,6 @@ pub(crate) fn check_finite(values: &[f32], columns: usize) -> Result<(), Error> 
     }
     let index = values.iter().position(|value| !value.is_finite()).unwrap_or_default();
     Err(Error::NotFinite { row: index / columns, column: index % columns, value: values[index] })
-}
-
-/// The items at these indices.
-pub(crate) fn pick<T: Clone>(items: &[T], indices: &[usize]) -> Vec<T> {
-    indices.iter().map(|&index| items[index].clone()).collect()
 }
 
 pub(crate) fn pick_columns(values: &[f32], width: usize, columns: &[usize]) -> Vec<f32> {

@@ -18,6 +18,15 @@ pub mod simd;
 
 pub use seed::{Rng, Seed};
 
+/// The items at these indices.
+///
+/// # Panics
+///
+/// If an index is out of range.
+pub fn pick<T: Clone>(items: &[T], indices: &[usize]) -> Vec<T> {
+    indices.iter().map(|&index| items[index].clone()).collect()
+}
+
 /// The index of the largest value. A tie goes to the first, as every decision does.
 #[inline]
 pub fn argmax(values: &[f32]) -> usize {

@@ -6,6 +6,7 @@ mod model;
 mod network;
 mod training;
 
+use decifuse_numeric::pick;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -15,7 +16,6 @@ use self::network::{MOST_UNITS, Network};
 use crate::built_in::Saved;
 use crate::error::require;
 use crate::present::Present;
-use crate::training::pick;
 use crate::{Error, Fitted, Learner, Seed, Size, TrainingSet};
 
 const NOT_CONVERGED: &str = "training stopped at its cap while the loss was still falling fast, so \

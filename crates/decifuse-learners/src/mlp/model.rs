@@ -1,6 +1,7 @@
 //! Fitted networks.
 
 use decifuse_numeric::panels::{LANES, Panels};
+use decifuse_numeric::pick;
 use decifuse_numeric::simd::level;
 use fearless_simd::dispatch;
 use serde::{Deserialize, Serialize};
@@ -9,7 +10,6 @@ use super::network::{MOST_UNITS, Network, SLAB, slab};
 use crate::built_in::SavedModel;
 use crate::error::sound;
 use crate::present::Present;
-use crate::training::pick;
 use crate::{Error, Model};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

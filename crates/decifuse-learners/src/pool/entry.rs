@@ -4,11 +4,10 @@ use std::collections::BTreeSet;
 use std::fmt;
 use std::sync::Arc;
 
-use decifuse_numeric::Seed;
+use decifuse_numeric::{Seed, pick};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::error::{closest, require, same_length};
-use crate::training::pick;
 use crate::{Bagging, Error, Fitted, Learner, Size, Spec, TrainingSet};
 
 /// A learner in a pool: one `[[member]]` table of a pool file.

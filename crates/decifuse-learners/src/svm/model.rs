@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use decifuse_numeric::panels::{LANES, Lanes, Panels};
+use decifuse_numeric::pick;
 use decifuse_numeric::simd::level;
 use fearless_simd::prelude::*;
 use fearless_simd::{dispatch, f32x16};
@@ -15,7 +16,6 @@ use super::platt::Sigmoid;
 use crate::built_in::SavedModel;
 use crate::error::sound;
 use crate::present::Present;
-use crate::training::pick;
 use crate::{Error, Model};
 
 #[derive(Clone, Debug, Deserialize)]

@@ -4,6 +4,7 @@
 
 use std::iter::repeat_n;
 
+use decifuse_numeric::pick;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -15,7 +16,6 @@ use super::tree::{Tree, Widths};
 use crate::built_in::{Saved, SavedModel};
 use crate::error::require;
 use crate::settings::one_or_many;
-use crate::training::pick;
 use crate::{Error, Fitted, Learner, Model, Seed, Size, TrainingSet};
 
 /// Decision trees: a member `tree-CRITERION-DEPTH` for each criterion and depth.

@@ -1,10 +1,11 @@
 use decifuse_fusion::{Batch, Fuser};
 use decifuse_numeric::folds::Split;
+use decifuse_numeric::pick;
 use decifuse_reject::{Calibrator, Gate, Scores};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::{Evidence, pick};
+use super::Evidence;
 use crate::{Confidence, EnsembleParams, Error, Result, Rule};
 
 /// Selection, combiner and confidence: from profiles to calibrated probabilities.

@@ -1,8 +1,9 @@
 use decifuse_fusion::{Batch, Reference};
 use decifuse_numeric::folds::Split;
+use decifuse_numeric::pick;
 use ndarray::{Array2, Axis};
 
-use super::{Rows, pick};
+use super::Rows;
 use crate::error::check_count;
 use crate::{Profiles, Result, Seed};
 

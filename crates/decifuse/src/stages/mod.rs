@@ -15,8 +15,3 @@ pub use decider::{Decider, Rehearsal};
 pub use evidence::Evidence;
 pub use members::{Members, Trainer};
 pub use rows::Rows;
-
-/// The items at these positions.
-fn pick<T: Copy>(items: &[T], positions: &[usize]) -> Vec<T> {
-    positions.iter().map(|&position| items[position]).collect()
-}

@@ -1,8 +1,8 @@
 use std::borrow::Cow;
 
 use decifuse_numeric::folds::{self, Split};
+use decifuse_numeric::pick;
 
-use super::pick;
 use crate::error::check_count;
 use crate::{Dataset, EnsembleParams, Error, Result, Seed};
 
