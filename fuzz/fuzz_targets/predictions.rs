@@ -3,7 +3,7 @@
 #![no_main]
 
 use decifuse_data::ndarray::Array3;
-use decifuse_data::{Input, LabelledPredictions, Predictions, ReadOptions};
+use decifuse_data::{Input, LabelledPredictions, PredictionReader, ReadOptions};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let options = ReadOptions::default();
@@ -11,7 +11,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let parts = bytes.splitn(3, |&byte| byte == 0x0c);
     let files: Vec<Input> = parts.map(|part| Input::bytes("file", part)).collect();
     if let Ok(profiles) =
-        Predictions::open(&files, None, &options).and_then(|mut all| all.read_all())
+        PredictionReader::open(&files, None, &options).and_then(|mut all| all.read_all())
     {
         check(&profiles);
     }

@@ -2,14 +2,14 @@
 
 #![no_main]
 
-use decifuse_data::{Batches, Dataset, Description, Encoder, Input, ReadOptions, Scores};
+use decifuse_data::{Batches, Dataset, Description, Encoder, Input, ReadOptions, SavedScores};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let options = ReadOptions::default();
     // A form feed parts the training data from the rows to predict.
     let mut files = bytes.splitn(2, |&byte| byte == 0x0c).map(|part| Input::bytes("file", part));
     let training = files.next().unwrap();
-    let _ = Scores::read(training.clone(), &options);
+    let _ = SavedScores::read(training.clone(), &options);
     let _ = Description::read(training.clone(), &options);
     let Ok(data) = Dataset::read(training.clone(), &options) else { return };
     assert_eq!(data.labels.len(), data.features.rows());

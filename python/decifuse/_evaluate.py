@@ -54,7 +54,7 @@ def _fill_cache(run: _native.Run, client: Any) -> None:
     from distributed import as_completed
 
     keys = {}
-    for settings, data, tasks in run.shipments():
+    for settings, data, tasks in run.remote_fits():
         # Submitted, not scattered: the scheduler can then send it again if its worker dies.
         shared = client.submit(bytes, data, key=f"decifuse-data-{hashlib.sha256(data).hexdigest()}")
         for key in tasks:
@@ -67,4 +67,4 @@ def _fill_cache(run: _native.Run, client: Any) -> None:
 
 
 def _fit(settings: str, data: bytes, key: int) -> bytes:
-    return _native.fit_shipped(settings, data, key)
+    return _native.fit_remote(settings, data, key)

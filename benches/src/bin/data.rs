@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::Result;
 use decifuse_benches::{folder, seconds, time};
 use decifuse_data::{
-    CsvWriter, Dataset, Encoder, Input, OutputFile, Predictions, ReadOptions, Scores,
+    CsvWriter, Dataset, Encoder, Input, OutputFile, PredictionReader, ReadOptions, SavedScores,
 };
 use ndarray::Array2;
 
@@ -48,7 +48,7 @@ fn main() -> Result<()> {
         });
     }
     time("scores 1000×100", || {
-        Scores::read(folder.join("scores.csv"), &ReadOptions::default()).unwrap()
+        SavedScores::read(folder.join("scores.csv"), &ReadOptions::default()).unwrap()
     });
     let member: Array2<f64> = ndarray_npy::read_npy(folder.join("f64-7-0.npy"))?;
     time("write csv 200000×7", || write(&member, &folder.join("out.csv")).unwrap());
@@ -76,7 +76,7 @@ fn encoder(shape: &str, data: &Dataset) -> Result<()> {
 }
 
 fn stream(inputs: &[Input]) -> Result<()> {
-    let mut predictions = Predictions::open(inputs, None, &ReadOptions::default())?;
+    let mut predictions = PredictionReader::open(inputs, None, &ReadOptions::default())?;
     while predictions.next_block()?.is_some() {}
     Ok(())
 }

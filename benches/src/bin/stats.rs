@@ -2,7 +2,7 @@
 
 use decifuse_benches::{folder, time};
 use decifuse_stats::{
-    Comparison, Direction, Options, PostHoc, Scores, bayesian_signed_rank, corrected_t_test,
+    Comparison, Direction, Options, PostHoc, ScoreTable, bayesian_signed_rank, corrected_t_test,
     friedman, mcnemar, paired_t_test, wilcoxon,
 };
 use ndarray::Array2;
@@ -14,7 +14,7 @@ fn main() -> anyhow::Result<()> {
         let names: Vec<_> = (0..methods.max(datasets)).map(|index| index.to_string()).collect();
         // The table ranks its rows as it is made, so making it is part of every timing.
         let scores = || {
-            Scores::new(
+            ScoreTable::new(
                 &names[..methods],
                 &names[..datasets],
                 values.clone(),

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use decifuse::reject::{Gate, Outcome};
 use decifuse::{Ensemble, Rule};
-use decifuse_experiment::report::Table;
+use decifuse_experiment::report::TextTable;
 
 use crate::console::{Console, percent};
 
@@ -54,11 +54,11 @@ fn settings(model: &Ensemble) -> String {
     lines.map(|(name, value)| format!("{name:<12}{value}\n")).collect()
 }
 
-fn members(model: &Ensemble) -> Table {
+fn members(model: &Ensemble) -> TextTable {
     let all = &model.summary().members;
     let mut kept: Vec<_> = all.iter().filter(|member| member.weight > 0.0).collect();
     kept.sort_by(|a, b| b.weight.total_cmp(&a.weight));
-    let mut table = Table::new([
+    let mut table = TextTable::new([
         &format!("members kept ({} of {})", kept.len(), all.len()),
         "weight",
         "error alone",

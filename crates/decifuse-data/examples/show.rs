@@ -4,7 +4,7 @@
 use std::process::ExitCode;
 
 use decifuse_data::{
-    Dataset, Encoder, Input, LabelledPredictions, Predictions, ReadOptions, Scores,
+    Dataset, Encoder, Input, LabelledPredictions, PredictionReader, ReadOptions, SavedScores,
 };
 
 fn main() -> ExitCode {
@@ -34,13 +34,13 @@ fn show(what: &str, files: &[Input]) -> Result<Vec<String>, Box<dyn std::error::
             Ok(notes)
         }
         ("scores", [file]) => {
-            let Scores { methods, datasets, values, notes, .. } =
-                Scores::read(file.clone(), options)?;
+            let SavedScores { methods, datasets, values, notes, .. } =
+                SavedScores::read(file.clone(), options)?;
             println!("{methods:?}\n{datasets:?}\n{values}");
             Ok(notes)
         }
         ("predictions", _) => {
-            let mut predictions = Predictions::open(files, None, options)?;
+            let mut predictions = PredictionReader::open(files, None, options)?;
             let profiles = predictions.read_all()?;
             println!("{:?}\n{profiles:.5}", predictions.classes().names());
             Ok(predictions.notes())

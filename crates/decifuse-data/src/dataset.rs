@@ -8,7 +8,7 @@ use crate::read::cells::{Cell, Cells, Chunk, Words, intern};
 use crate::read::{Declared, Expect, Mode, Reader};
 use crate::spelling::{self, names};
 use crate::table::{Categories, Origin, Values};
-use crate::typing::Typist;
+use crate::typing::ColumnParser;
 use crate::{Classes, Column, ErrorKind, Input, ReadOptions, Table, limits, roles};
 
 /// A table to learn from. Every row has a label, and there are at least two classes.
@@ -114,11 +114,11 @@ impl Draft {
         }
         let Chunk { columns: mut cells, rows } = reader.read_all()?;
         let (schema, mut notes) = (&reader.schema, Vec::new());
-        let typist = |index: usize| Typist::new(schema, index, &names[index], options, &rows);
+        let parser = |index: usize| ColumnParser::new(schema, index, &names[index], options, &rows);
 
-        let labels = roles::labels(&typist(target), &cells[target]);
+        let labels = roles::labels(&parser(target), &cells[target]);
         let mut labelled = roles::labelled(&labels);
-        notes.extend(roles::label_notes(&typist(target), &labels));
+        notes.extend(roles::label_notes(&parser(target), &labels));
         if let Some(totals) =
             labelled.pop_if(|&mut row| row + 1 == rows.count && ends_with_totals(&cells[0]))
         {
@@ -130,9 +130,9 @@ impl Draft {
         let classes = roles::classes(&names[target], &labels, &labelled, is_forced);
         let find = |role: Role| roles.iter().position(|other| *other == role);
         let groups = find(Role::Group)
-            .map(|at| roles::groups(&typist(at), &cells[at], &labelled))
+            .map(|at| roles::groups(&parser(at), &cells[at], &labelled))
             .transpose()?;
-        let order = |at| roles::time_order(&typist(at), std::mem::take(&mut cells[at]), &labelled);
+        let order = |at| roles::time_order(&parser(at), std::mem::take(&mut cells[at]), &labelled);
         let time_order = find(Role::Time).map(order).transpose()?;
 
         let features = roles.iter().filter(|role| **role == Role::Feature).count();
@@ -142,9 +142,9 @@ impl Draft {
             }
             let is_categorical = categorical.contains(&index);
             let (mut values, note) = if is_categorical {
-                typist(index).as_categories(&cells)
+                parser(index).as_categories(&cells)
             } else {
-                typist(index).infer(cells)?
+                parser(index).infer(cells)?
             };
             if labelled.len() < rows.count && !labelled.is_empty() {
                 retain(&mut values, &labelled);

@@ -45,6 +45,6 @@ pub use self::error::{Error, ErrorKind};
 pub use self::input::Input;
 pub use self::options::{DateOrder, Decimal, ReadOptions};
 pub use self::output::{CsvWriter, NpyWriter, OutputFile, check_not_input};
-pub use self::predictions::{LabelledPredictions, Predictions};
-pub use self::scores::Scores;
+pub use self::predictions::{LabelledPredictions, PredictionReader};
+pub use self::scores::SavedScores;
 pub use self::table::{Column, Kind, Table};

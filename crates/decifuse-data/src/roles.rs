@@ -7,25 +7,28 @@ use crate::read::Declared;
 use crate::read::cells::{Cells, NO_CODE, Words};
 use crate::spelling::{self, counted, excerpt, names, number};
 use crate::table::{Categories, Column, Quantity, Values};
-use crate::typing::{self, Typist};
+use crate::typing::{self, ColumnParser};
 use crate::{Classes, Decimal, ErrorKind, memory};
 
 /// Tells which of a column's `words` are no labels. Beside words `NA` may be a class, but not
 /// beside numbers.
-pub(crate) fn unlabelled<'a>(typist: &'a Typist, words: &Words) -> impl Fn(&str) -> bool + use<'a> {
+pub(crate) fn unlabelled<'a>(
+    parser: &'a ColumnParser,
+    words: &Words,
+) -> impl Fn(&str) -> bool + use<'a> {
     let is_value = |word: &str| {
         number::Readings::of(word).is_number() || spelling::is_one_of(word, &["true", "false"])
     };
     let is_gap = |word: &str| spelling::is_one_of(word, &["NA", "N/A", "NaN", "NULL"]);
-    let gaps_are_missing = typist.declared != Declared::Nominal
-        && words.iter().all(|word| typist.is_missing(word) || is_gap(word) || is_value(word));
-    move |word| typist.is_missing(word) || (gaps_are_missing && is_gap(word))
+    let gaps_are_missing = parser.declared != Declared::Nominal
+        && words.iter().all(|word| parser.is_missing(word) || is_gap(word) || is_value(word));
+    move |word| parser.is_missing(word) || (gaps_are_missing && is_gap(word))
 }
 
 /// The labels in a column.
-pub(crate) fn labels(typist: &Typist, cells: &Cells) -> Categories {
-    let mut labels = typing::spellings(cells, unlabelled(typist, &cells.words));
-    if typist.decimal == Some(Decimal::Comma) {
+pub(crate) fn labels(parser: &ColumnParser, cells: &Cells) -> Categories {
+    let mut labels = typing::spellings(cells, unlabelled(parser, &cells.words));
+    if parser.decimal == Some(Decimal::Comma) {
         let numbers = labels
             .names
             .iter_mut()
@@ -44,13 +47,13 @@ pub(crate) fn labelled(labels: &Categories) -> Vec<usize> {
 }
 
 /// Notes on the rows that have no label, and on labels that may not be meant as classes.
-pub(crate) fn label_notes(typist: &Typist, labels: &Categories) -> Vec<String> {
+pub(crate) fn label_notes(parser: &ColumnParser, labels: &Categories) -> Vec<String> {
     let mut unlabelled = (0..labels.codes.len()).filter(|&row| labels.codes[row] == NO_CODE);
     let left_out = unlabelled.next().map(|first| {
-        let (rows, first) = (counted(1 + unlabelled.count(), "row"), typist.rows.place(first));
-        format!("left out {rows} with no label in column {:?}, from {first}", typist.name)
+        let (rows, first) = (counted(1 + unlabelled.count(), "row"), parser.rows.place(first));
+        format!("left out {rows} with no label in column {:?}, from {first}", parser.name)
     });
-    left_out.into_iter().chain(typist.doubt(&labels.names)).collect()
+    left_out.into_iter().chain(parser.doubt(&labels.names)).collect()
 }
 
 /// The classes of a target, and the class of each of `rows`. `is_forced` says that the user
@@ -101,34 +104,38 @@ pub(crate) fn require_two(classes: &Classes, column: &str) -> Result<(), ErrorKi
 }
 
 /// The group of each of `rows`, numbered in the order that they first appear.
-pub(crate) fn groups(typist: &Typist, cells: &Cells, rows: &[usize]) -> Result<Vec<usize>> {
-    let Categories { codes, names } = typing::categories(cells, |word| typist.is_missing(word));
+pub(crate) fn groups(parser: &ColumnParser, cells: &Cells, rows: &[usize]) -> Result<Vec<usize>> {
+    let Categories { codes, names } = typing::categories(cells, |word| parser.is_missing(word));
     let (mut numbers, mut count) = (vec![None; names.len()], 0..);
     let group = |&row: &usize| match codes[row] {
-        NO_CODE => Err(blank(typist, "a group", row)),
+        NO_CODE => Err(blank(parser, "a group", row)),
         code => Ok(*numbers[code as usize].get_or_insert_with(|| count.next().unwrap_or_default())),
     };
     rows.iter().map(group).collect()
 }
 
 /// Indices into `rows`, from the earliest to the latest. Rows at one time keep their order.
-pub(crate) fn time_order(typist: &Typist, cells: Cells, rows: &[usize]) -> Result<Vec<usize>> {
+pub(crate) fn time_order(
+    parser: &ColumnParser,
+    cells: Cells,
+    rows: &[usize],
+) -> Result<Vec<usize>> {
     let wrong = |value| ErrorKind::WrongType {
-        column: typist.name.into(),
+        column: parser.name.into(),
         expected: "dates or numbers",
         value,
     };
-    let Some(quantity) = typist.quantity(&cells)? else {
+    let Some(quantity) = parser.quantity(&cells)? else {
         return Err(wrong(
             cells.words.first().map_or_else(|| "categories".into(), |word| excerpt(word)),
         )
         .into());
     };
-    let (times, strays) = typist.numbers(cells, quantity)?;
+    let (times, strays) = parser.numbers(cells, quantity)?;
     if let Some(&row) = rows.iter().find(|&&row| times[row].is_nan()) {
-        return Err(match strays.filter(|strays| strays.place == typist.rows.place(row)) {
+        return Err(match strays.filter(|strays| strays.place == parser.rows.place(row)) {
             Some(strays) => wrong(strays.first).at(strays.place),
-            None => blank(typist, "a time", row),
+            None => blank(parser, "a time", row),
         });
     }
     let mut order: Vec<usize> = (0..rows.len()).collect();
@@ -136,8 +143,8 @@ pub(crate) fn time_order(typist: &Typist, cells: Cells, rows: &[usize]) -> Resul
     Ok(order)
 }
 
-pub(crate) fn blank(typist: &Typist, role: &'static str, row: usize) -> crate::Error {
-    ErrorKind::Blank { column: typist.name.into(), role }.at(typist.rows.place(row))
+pub(crate) fn blank(parser: &ColumnParser, role: &'static str, row: usize) -> crate::Error {
+    ErrorKind::Blank { column: parser.name.into(), role }.at(parser.rows.place(row))
 }
 
 /// Why a column says nothing of rows that it has not seen, if so. `written` is its name in the

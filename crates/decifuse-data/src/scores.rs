@@ -10,7 +10,7 @@ use crate::read::{Expect, Mode, Reader};
 use crate::spelling::number::Readings;
 use crate::spelling::{excerpt, is_missing_value, listed, names};
 use crate::table::Quantity;
-use crate::typing::Typist;
+use crate::typing::ColumnParser;
 use crate::{ErrorKind, Input, ReadOptions, roles};
 
 const DATASET: [&str; 9] = [
@@ -57,7 +57,7 @@ const SUMMARY: [&str; 13] = [
 /// A score for each method on each data set.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
-pub struct Scores {
+pub struct SavedScores {
     /// The methods, in the order that they first appear.
     pub methods: Vec<String>,
     /// The data sets, in the order that they first appear.
@@ -76,7 +76,7 @@ struct Layout {
     has_repeats: bool,
 }
 
-impl Scores {
+impl SavedScores {
     /// Reads a wide table, with a row for each data set and a column for each method or the other
     /// way round, or a long one, with columns for data set, method and score. The target option
     /// names a long table's column of scores. Folds or runs are averaged.
@@ -207,14 +207,15 @@ impl Layout {
         reader: &mut Reader,
         Chunk { columns: mut cells, rows }: Chunk,
         options: &ReadOptions,
-    ) -> Result<Scores> {
+    ) -> Result<SavedScores> {
         let header = reader.names();
-        let typist =
-            |column: usize| Typist::new(&reader.schema, column, &header[column], options, &rows);
+        let parser = |column: usize| {
+            ColumnParser::new(&reader.schema, column, &header[column], options, &rows)
+        };
         let texts = |column: usize| match cells[column].texts().collect::<Vec<_>>() {
             texts if texts.iter().all(|text| !text.is_empty()) => Ok(texts),
             texts => Err(roles::blank(
-                &typist(column),
+                &parser(column),
                 "a name",
                 texts.iter().take_while(|text| !text.is_empty()).count(),
             )),
@@ -277,7 +278,7 @@ impl Layout {
         };
         for (&column, headed) in columns.iter().zip(&headed) {
             let written = std::mem::take(&mut cells[column]);
-            let (numbers, _) = typist(column).numbers(undecorate(&written), Quantity::Number)?;
+            let (numbers, _) = parser(column).numbers(undecorate(&written), Quantity::Number)?;
             for (index, row) in kept().enumerate() {
                 let code = |codes: &[u32]| *codes.get(index).unwrap_or(headed) as usize;
                 let pair = (code(&row_datasets), code(&row_methods));
@@ -316,7 +317,7 @@ impl Layout {
                 .notes
                 .push(format!("left out {}, as a summary and no data set", listed(&summaries)));
         }
-        Ok(Scores {
+        Ok(SavedScores {
             methods: methods.into_iter().collect(),
             datasets: datasets.into_iter().collect(),
             values,

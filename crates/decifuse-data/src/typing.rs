@@ -16,7 +16,7 @@ use crate::{DateOrder, Decimal, ErrorKind, ReadOptions, memory};
 const FEW_VALUES: usize = 20;
 
 /// Reads one column.
-pub(crate) struct Typist<'a> {
+pub(crate) struct ColumnParser<'a> {
     pub name: &'a str,
     pub declared: Declared,
     pub decimal: Option<Decimal>,
@@ -60,7 +60,7 @@ impl Quantity {
     }
 }
 
-impl<'a> Typist<'a> {
+impl<'a> ColumnParser<'a> {
     pub fn new(
         schema: &Schema,
         index: usize,

@@ -29,7 +29,7 @@ mod spec;
 pub use decifuse_report as report;
 pub use error::{Error, Result};
 pub use metric::Metric;
-pub use run::{Run, Shard, Shipment, SplitEvidence};
+pub use run::{RemoteFits, Run, Shard, SplitEvidence};
 pub use spec::{
     Experiment, Protocol, ProtocolKind, Source, TrainingProfiles, Variant, parse_combiners,
     read_pool,

@@ -54,7 +54,7 @@ impl Metric {
     /// Every metric.
     pub const ALL: &[Self] = <Self as strum::VariantArray>::VARIANTS;
 
-    pub(crate) fn describe(self) -> report::Metric {
+    pub(crate) fn describe(self) -> report::MetricInfo {
         use Direction::{HigherIsBetter, LowerIsBetter};
         let (label, direction, percentage) = match self {
             Self::Error => ("error", LowerIsBetter, true),
@@ -66,7 +66,7 @@ impl Metric {
             Self::Ece => ("ECE", LowerIsBetter, true),
             Self::Aurc => ("AURC", LowerIsBetter, true),
         };
-        report::Metric { name: self.to_string(), label: label.into(), direction, percentage }
+        report::MetricInfo { name: self.to_string(), label: label.into(), direction, percentage }
     }
 }
 
@@ -99,7 +99,7 @@ impl<'a> Tested<'a> {
     }
 
     /// The scores, with the confusion matrix and the curves.
-    pub fn outcome(&self, metrics: &[Metric]) -> report::Outcome {
+    pub fn outcome(&self, metrics: &[Metric]) -> report::MethodResults {
         let cell = |(&(actual, predicted), &rows)| report::Confusion { actual, predicted, rows };
         let point = |step| {
             let outcome =
@@ -108,7 +108,7 @@ impl<'a> Tested<'a> {
         };
         let mut risk_coverage: Vec<_> = (1..=CURVE_POINTS).filter_map(point).collect();
         risk_coverage.dedup();
-        report::Outcome {
+        report::MethodResults {
             scores: self.scores(metrics),
             confusion: self.confusion.iter().map(cell).collect(),
             risk_coverage,

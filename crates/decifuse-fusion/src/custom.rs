@@ -7,7 +7,7 @@ use ndarray::ArrayView2;
 
 use crate::dynamic::weigh_rows;
 use crate::kernel::Block;
-use crate::rule::Rule;
+use crate::scorer::Scorer;
 use crate::{Error, Profiles, Result};
 
 /// Turns profiles into a support for each class.
@@ -73,7 +73,7 @@ impl Custom {
     }
 }
 
-impl Rule for Custom {
+impl Scorer for Custom {
     fn score(&self, block: &Block, scores: &mut [f32]) -> Result<()> {
         if let Code::Combiner(combiner) = &self.code {
             scores.fill(0.0);

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::batch::Visit;
 use crate::custom::Custom;
 use crate::kernel::{Block, Scratch, decide};
-use crate::rule::AnyRule;
+use crate::scorer::AnyRule;
 use crate::{Batch, Combiner, Error, Firings, Profiles, Result, Selector};
 
 /// The most members, and the most classes.

@@ -32,7 +32,7 @@ mod kernel;
 mod method;
 mod profiles;
 mod reference;
-mod rule;
+mod scorer;
 mod selection;
 mod settings;
 

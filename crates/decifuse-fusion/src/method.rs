@@ -19,7 +19,7 @@ use crate::combiners::templates::Templates;
 use crate::combiners::vote::{self, Vote};
 use crate::combiners::{keep_weighted, table_size};
 use crate::dynamic::{Competence, Local};
-use crate::rule::AnyRule;
+use crate::scorer::AnyRule;
 use crate::settings::{NameOrTable, Settings};
 use crate::{Dynamic, Error, Fuser, Mcv, Reference, Result, Selection};
 

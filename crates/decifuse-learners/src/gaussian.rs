@@ -5,7 +5,7 @@
 use std::array::from_fn;
 
 use decifuse_numeric::cholesky::Cholesky;
-use decifuse_numeric::panels::{LANES, Lanes, Panels};
+use decifuse_numeric::packed::{LANES, Lanes, PackedRows};
 use ndarray::linalg::general_mat_mul;
 use ndarray::{Array1, Array2, Zip, aview1};
 use rayon::prelude::*;
@@ -174,7 +174,7 @@ impl Density {
     }
 
     /// Writes `whitening · row` for each row, as `[features, panels]`.
-    fn whiten(&self, rows: &Panels, out: &mut [Lanes]) {
+    fn whiten(&self, rows: &PackedRows, out: &mut [Lanes]) {
         if self.whitening.len() > self.centre.len() {
             return rows.dots(&self.whitening, 0..rows.count(), out);
         }
@@ -194,7 +194,7 @@ impl Model for GaussianModel {
         for (rows, out) in
             rows.chunks(BLOCK_ROWS * columns).zip(out.chunks_mut(BLOCK_ROWS * self.classes))
         {
-            let rows = Panels::new(columns, rows.chunks_exact(columns));
+            let rows = PackedRows::new(columns, rows.chunks_exact(columns));
             whitened.resize(columns * rows.count(), Lanes::default());
             for density in &self.densities {
                 density.whiten(&rows, &mut whitened);

@@ -35,7 +35,7 @@ impl Learner for Logistic {
     fn fit(&self, training: &TrainingSet, _: Seed) -> Result<Fitted, Error> {
         self.check(training.size())?;
         let Self { c, max_iterations } = *self;
-        let fit = logistic::Logistic { penalty: 1.0 / c, max_iterations, tolerance: 1e-5 }
+        let fit = logistic::Solver { penalty: 1.0 / c, max_iterations, tolerance: 1e-5 }
             .fit(training.features(), training.labels(), training.classes(), training.weights())
             .map_err(|error| Error::Other(error.into()))?;
         let fitted = Fitted::saved(Saved::Logistic(fit.model));

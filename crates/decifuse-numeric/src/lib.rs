@@ -12,7 +12,7 @@ pub mod cholesky;
 pub mod folds;
 pub mod logistic;
 pub mod neighbours;
-pub mod panels;
+pub mod packed;
 mod seed;
 pub mod simd;
 

@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use decifuse::ReadOptions;
 use decifuse::data::{self, Input};
-use decifuse::stats::{Comparison, Direction, Options, Scores};
+use decifuse::stats::{Comparison, Direction, Options, ScoreTable};
 use pyo3::prelude::*;
 
 use crate::error::Result;
@@ -30,7 +30,7 @@ pub fn compare(
     work::long(py, move |_| {
         let read = |input: Input, header| -> Result<_> {
             let table =
-                data::Scores::read(input, &ReadOptions { header, ..ReadOptions::default() })?;
+                data::SavedScores::read(input, &ReadOptions { header, ..ReadOptions::default() })?;
             Ok((table.methods, table.datasets, table.values.into_iter().collect()))
         };
         let (methods, datasets, values) = match source {
@@ -39,7 +39,7 @@ pub fn compare(
             Source::File(path) => read(path.into(), None)?,
         };
         let comparison =
-            Comparison::new(&Scores::new(methods, datasets, values, direction)?, &options)?;
+            Comparison::new(&ScoreTable::new(methods, datasets, values, direction)?, &options)?;
         Ok((serde_json::to_string(&comparison)?, comparison.conclusions(), comparison.diagram()))
     })
 }

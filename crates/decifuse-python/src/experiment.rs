@@ -2,7 +2,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use decifuse_experiment::report::Report;
-use decifuse_experiment::{Experiment, Shipment};
+use decifuse_experiment::{Experiment, RemoteFits};
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 
@@ -23,9 +23,9 @@ impl Run {
         work::long(py, |_| Ok(Self(decifuse_experiment::Run::new(experiment, out)?.into())))
     }
 
-    fn shipments<'py>(&self, py: Python<'py>) -> Result<Vec<Shipped<'py>>> {
-        let shipments = work::long_borrowing(py, |_| Ok(self.0.shipments()?))?;
-        Ok(shipments
+    fn remote_fits<'py>(&self, py: Python<'py>) -> Result<Vec<Shipped<'py>>> {
+        let remote_fits = work::long_borrowing(py, |_| Ok(self.0.remote_fits()?))?;
+        Ok(remote_fits
             .into_iter()
             .map(|each| (each.settings, PyBytes::new(py, &each.data), each.keys))
             .collect())
@@ -51,7 +51,7 @@ impl Run {
 }
 
 #[pyfunction]
-pub fn fit_shipped<'py>(
+pub fn fit_remote<'py>(
     py: Python<'py>,
     settings: String,
     data: &[u8],
@@ -60,6 +60,6 @@ pub fn fit_shipped<'py>(
     let data = data.to_vec();
     Ok(PyBytes::new(
         py,
-        &work::long(py, move |stop| Ok(Shipment::fit(&settings, data, key, &*stop)?))?,
+        &work::long(py, move |stop| Ok(RemoteFits::fit(&settings, data, key, &*stop)?))?,
     ))
 }

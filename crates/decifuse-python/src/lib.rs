@@ -23,7 +23,7 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(settings::plan, module)?)?;
     module.add_function(wrap_pyfunction!(settings::needs_features, module)?)?;
     module.add_function(wrap_pyfunction!(compare::compare, module)?)?;
-    module.add_function(wrap_pyfunction!(experiment::fit_shipped, module)?)?;
+    module.add_function(wrap_pyfunction!(experiment::fit_remote, module)?)?;
     module.add_function(wrap_pyfunction!(command, module)?)
 }
 

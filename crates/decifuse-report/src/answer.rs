@@ -4,7 +4,7 @@ use decifuse_stats::wording::{count, level, list, p_value, printable};
 use decifuse_stats::{Comparison, Margin, Options, corrected_t_test, mcnemar, paired_t_test};
 use serde::Serialize;
 
-use crate::{DatasetResults, Report, Role};
+use crate::{DatasetResults, MethodRole, Report};
 
 /// The plainest combiner, which any other has to beat to be worth its cost.
 const PLAIN_COMBINER: &str = "sum";
@@ -45,12 +45,12 @@ impl Report<'_> {
     /// and the best combiner against the baselines, which tells whether fusion is worth it.
     pub(crate) fn contests(&self) -> Vec<[usize; 2]> {
         let [best, runner_up, ..] = self.standings[..] else { return Vec::new() };
-        let plain = self.ranked(Role::Combiner).filter(|&at| self.name(at) == PLAIN_COMBINER);
-        let rivals = self.ranked(Role::Baseline).chain(plain);
+        let plain = self.ranked(MethodRole::Combiner).filter(|&at| self.name(at) == PLAIN_COMBINER);
+        let rivals = self.ranked(MethodRole::Baseline).chain(plain);
         let mut pairs: Vec<_> = rivals.map(|rival| [best.method, rival]).collect();
         pairs.retain(|[method, rival]| method != rival);
-        if let Some(combiner) = self.ranked(Role::Combiner).next() {
-            for baseline in self.ranked(Role::Baseline) {
+        if let Some(combiner) = self.ranked(MethodRole::Combiner).next() {
+            for baseline in self.ranked(MethodRole::Baseline) {
                 if !pairs.contains(&[combiner, baseline]) && !pairs.contains(&[baseline, combiner])
                 {
                     pairs.push([combiner, baseline]);

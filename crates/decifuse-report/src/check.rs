@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use crate::{DatasetResults, Results, Role};
+use crate::{DatasetResults, MethodRole, Results};
 
 /// Why no report can be made from some results.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -46,7 +46,7 @@ fn check_dataset(results: &Results, dataset: &DatasetResults) -> Result<(), Erro
         Err(Error::Shape { dataset: dataset.name.clone(), what, found, expected })
     };
     expect("outcomes", dataset.outcomes.len(), results.methods.len())?;
-    let members = results.methods_where(|role| role == Role::Member).len();
+    let members = results.methods_where(|role| role == MethodRole::Member).len();
     for row in &dataset.disagreement {
         expect("rows of disagreement", dataset.disagreement.len(), members)?;
         expect("columns of disagreement", row.len(), members)?;

@@ -3,7 +3,7 @@
 use askama::Template;
 use decifuse_stats::wording::printable;
 
-use crate::Table;
+use crate::TextTable;
 use crate::escape::markdown;
 
 #[derive(Template)]
@@ -25,7 +25,7 @@ pub(crate) enum Block {
     Table {
         stem: String,
         caption: String,
-        table: Table,
+        table: TextTable,
         folded: bool,
     },
     /// Figures that sit side by side as far as there is room.

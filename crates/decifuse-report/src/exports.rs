@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use crate::answer::Lead;
 use crate::escape::file_stems;
-use crate::{DatasetResults, Outcome, Report, Results, Role};
+use crate::{DatasetResults, MethodResults, MethodRole, Report, Results};
 
 #[derive(Serialize)]
 struct Json<'a> {
@@ -52,7 +52,7 @@ impl Report<'_> {
 
     /// A row for each data set and a column for each method but the oracles.
     fn wide_csv(&self, score: impl Fn(&DatasetResults, usize) -> Option<f64>) -> String {
-        let methods = self.results.methods_where(|role| role != Role::Oracle);
+        let methods = self.results.methods_where(|role| role != MethodRole::Oracle);
         let header = ["dataset"].into_iter().chain(methods.iter().map(|&method| self.name(method)));
         let rows = self.results.datasets.iter().map(|dataset| {
             (
@@ -83,7 +83,7 @@ impl Report<'_> {
     }
 
     /// Each outcome, with the names of its data set and method.
-    fn outcomes(&self) -> impl Iterator<Item = ([&str; 2], &Outcome)> {
+    fn outcomes(&self) -> impl Iterator<Item = ([&str; 2], &MethodResults)> {
         self.results.datasets.iter().flat_map(|dataset| {
             let outcomes = dataset.outcomes.iter().enumerate();
             outcomes.map(|(method, outcome)| ([dataset.name.as_str(), self.name(method)], outcome))

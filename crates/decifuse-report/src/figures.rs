@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use crate::document::Figure;
 use crate::escape::file_stems;
 use crate::heat_map::HeatMap;
-use crate::{DatasetResults, LineChart, Outcome, Panel, Report, Role, Series};
+use crate::{DatasetResults, LineChart, MethodResults, MethodRole, Panel, Report, Series};
 
 const MOST_CURVES: usize = 5;
 const MOST_CLASSES: usize = 30;
@@ -50,7 +50,7 @@ impl Report<'_> {
     }
 
     pub(crate) fn diversity_figures(&self) -> Vec<Figure> {
-        let members = self.results.methods_where(|role| role == Role::Member);
+        let members = self.results.methods_where(|role| role == MethodRole::Member);
         let by_rank = self.methods_in_order().into_iter();
         let mut shown: Vec<_> =
             by_rank.filter_map(|method| members.binary_search(&method).ok()).collect();
@@ -86,7 +86,7 @@ impl Report<'_> {
         &self,
         stem: &str,
         mut chart: LineChart,
-        curve: impl Fn(&Outcome) -> &[(f64, f64)],
+        curve: impl Fn(&MethodResults) -> &[(f64, f64)],
     ) -> Option<Figure> {
         let methods = self.featured(|outcome| !curve(outcome).is_empty());
         let panel = |dataset: &DatasetResults| {
@@ -152,16 +152,16 @@ impl Report<'_> {
 
     /// The few methods worth drawing, of those that have something to draw: the ones the answer
     /// names, then the other combiners by rank, then the rest.
-    fn featured(&self, drawable: impl Fn(&Outcome) -> bool) -> Vec<usize> {
+    fn featured(&self, drawable: impl Fn(&MethodResults) -> bool) -> Vec<usize> {
         let named = self.contests().concat();
         let mut methods = self.methods_in_order();
         methods.retain(|&method| {
-            self.results.methods[method].role != Role::Oracle
+            self.results.methods[method].role != MethodRole::Oracle
                 && self.results.datasets.iter().any(|dataset| drawable(&dataset.outcomes[method]))
         });
         methods.sort_by_key(|&method| match self.results.methods[method].role {
             _ if named.contains(&method) => 0,
-            Role::Combiner => 1,
+            MethodRole::Combiner => 1,
             _ => 2,
         });
         methods.truncate(MOST_CURVES);

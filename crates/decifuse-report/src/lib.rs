@@ -1,23 +1,23 @@
 //! Reports of classifier experiments: an HTML page, tables and figures, all as strings.
 //!
 //! ```
-//! use decifuse_report::{DatasetResults, Direction, Method, Metric, Outcome, Report, Results, Role};
+//! use decifuse_report::{DatasetResults, Direction, MethodInfo, MetricInfo, MethodResults, Report, Results, MethodRole};
 //!
-//! let method = |name: &str, role| Method { name: name.into(), role };
+//! let method = |name: &str, role| MethodInfo { name: name.into(), role };
 //! let dataset = |name: &str, errors: [f64; 2]| DatasetResults {
 //!     name: name.into(),
-//!     outcomes: errors.map(|e| Outcome { scores: vec![Some(e)], ..Outcome::default() }).into(),
+//!     outcomes: errors.map(|e| MethodResults { scores: vec![Some(e)], ..MethodResults::default() }).into(),
 //!     ..DatasetResults::default()
 //! };
 //! let results = Results {
 //!     title: "Is fusion worth it?".into(),
-//!     metrics: vec![Metric {
+//!     metrics: vec![MetricInfo {
 //!         name: "error".into(),
 //!         label: "error".into(),
 //!         direction: Direction::LowerIsBetter,
 //!         percentage: true,
 //!     }],
-//!     methods: vec![method("sum", Role::Combiner), method("single-best", Role::Baseline)],
+//!     methods: vec![method("sum", MethodRole::Combiner), method("single-best", MethodRole::Baseline)],
 //!     datasets: vec![dataset("iris", [0.04, 0.05]), dataset("wine", [0.01, 0.03])],
 //!     notes: Vec::new(),
 //! };
@@ -47,6 +47,7 @@ pub use decifuse_stats::{Comparison, Direction};
 pub use line_chart::{LineChart, Panel, Series};
 pub use report::Report;
 pub use results::{
-    Confusion, DatasetResults, Method, Metric, Outcome, Rejection, Results, Role, Split,
+    Confusion, DatasetResults, MethodInfo, MethodResults, MethodRole, MetricInfo, Rejection,
+    Results, SplitSize,
 };
-pub use table::Table;
+pub use table::TextTable;

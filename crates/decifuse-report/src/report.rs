@@ -1,10 +1,10 @@
 //! Results, checked and ranked.
 
 use decifuse_stats::wording::list;
-use decifuse_stats::{Comparison, Options, Scores};
+use decifuse_stats::{Comparison, Options, ScoreTable};
 
 use crate::check::check;
-use crate::{DatasetResults, Error, Results, Role};
+use crate::{DatasetResults, Error, MethodRole, Results};
 
 /// The ranking of an experiment's methods, from which its sentences, tables and files are made.
 #[derive(Clone, Debug)]
@@ -33,7 +33,7 @@ impl<'a> Report<'a> {
         let metric = &results.metrics[0];
         let name = |&method: &usize| results.methods[method].name.as_str();
         let (methods, unscored): (Vec<_>, Vec<_>) = (results
-            .methods_where(|role| role != Role::Oracle))
+            .methods_where(|role| role != MethodRole::Oracle))
         .into_iter()
         .partition(|&method| results.datasets.iter().any(|set| set.score(method, 0).is_some()));
         let (ranked_on, incomplete): (Vec<_>, Vec<_>) = (results.datasets.iter())
@@ -56,7 +56,7 @@ impl<'a> Report<'a> {
         let datasets = report.ranked_on.iter().map(|set| &set.name);
         // After the checks above, this fails only where nothing is left to rank.
         let Ok(scores) =
-            Scores::new(methods.iter().map(name), datasets, values.collect(), metric.direction)
+            ScoreTable::new(methods.iter().map(name), datasets, values.collect(), metric.direction)
         else {
             return Ok(report);
         };
@@ -108,7 +108,7 @@ impl<'a> Report<'a> {
     }
 
     /// The ranked methods that have this role, the best first.
-    pub(crate) fn ranked(&self, role: Role) -> impl Iterator<Item = usize> {
+    pub(crate) fn ranked(&self, role: MethodRole) -> impl Iterator<Item = usize> {
         let methods = self.standings.iter().map(|standing| standing.method);
         methods.filter(move |&method| self.results.methods[method].role == role)
     }

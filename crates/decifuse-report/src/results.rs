@@ -9,9 +9,9 @@ pub struct Results {
     /// The report's heading.
     pub title: String,
     /// What was measured. Methods are ranked on the first. One named `error` fills `errors.csv`.
-    pub metrics: Vec<Metric>,
+    pub metrics: Vec<MetricInfo>,
     /// What was compared, in the order in which tables show it.
-    pub methods: Vec<Method>,
+    pub methods: Vec<MethodInfo>,
     /// Sentences for the reader, such as the protocol or a solver that stopped at its cap.
     pub notes: Vec<String>,
     /// What it was measured on.
@@ -20,7 +20,7 @@ pub struct Results {
 
 /// A way to score a method.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Metric {
+pub struct MetricInfo {
     /// The name in files and settings, such as `log-loss`.
     pub name: String,
     /// The name as it is written within a sentence, such as `log loss` or `AUC`.
@@ -33,17 +33,17 @@ pub struct Metric {
 
 /// One of the things compared.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Method {
+pub struct MethodInfo {
     /// A name that no other method has.
     pub name: String,
     /// What kind of thing it is.
-    pub role: Role,
+    pub role: MethodRole,
 }
 
 /// A method's part in the experiment.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Role {
+pub enum MethodRole {
     /// One classifier of the pool.
     Member,
     /// A way to fuse the members.
@@ -66,17 +66,17 @@ pub struct DatasetResults {
     /// The class names, which the confusion matrices index.
     pub classes: Vec<String>,
     /// The splits that the methods were tested on.
-    pub splits: Vec<Split>,
+    pub splits: Vec<SplitSize>,
     /// An outcome for each of [`Results::methods`], in that order.
-    pub outcomes: Vec<Outcome>,
+    pub outcomes: Vec<MethodResults>,
     /// The share of rows on which two members decide differently: a row and a column for each
-    /// method whose role is [`Role::Member`], in order. Empty if it was not measured.
+    /// method whose role is [`MethodRole::Member`], in order. Empty if it was not measured.
     pub disagreement: Vec<Vec<f64>>,
 }
 
 /// The sizes of one split.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Split {
+pub struct SplitSize {
     /// The number of training rows.
     pub train: usize,
     /// The number of test rows.
@@ -85,7 +85,7 @@ pub struct Split {
 
 /// How one method did on one data set. All but `scores` may be left empty.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Outcome {
+pub struct MethodResults {
     /// A score for each of [`Results::metrics`], on all test rows pooled; `None` if undefined.
     pub scores: Vec<Option<f64>>,
     /// The same for each split: `split_scores[split][metric]`.
@@ -128,7 +128,7 @@ pub struct Rejection {
 
 impl Results {
     /// The indices of the methods whose role passes the test.
-    pub(crate) fn methods_where(&self, test: impl Fn(Role) -> bool) -> Vec<usize> {
+    pub(crate) fn methods_where(&self, test: impl Fn(MethodRole) -> bool) -> Vec<usize> {
         (0..self.methods.len()).filter(|&method| test(self.methods[method].role)).collect()
     }
 }
@@ -140,7 +140,7 @@ impl DatasetResults {
     }
 }
 
-impl Metric {
+impl MetricInfo {
     /// A score as tables show it, without its unit.
     pub(crate) fn number(&self, score: f64) -> String {
         if self.percentage { format!("{:.2}", 100.0 * score) } else { format!("{score:.4}") }

@@ -4,7 +4,7 @@ use decifuse_stats::Direction;
 
 use crate::document::{Block, Document, Figure, Section};
 use crate::escape::file_stems;
-use crate::{Metric, Report, Role, Table};
+use crate::{MethodRole, MetricInfo, Report, TextTable};
 
 impl Report<'_> {
     pub(crate) fn document(&self) -> Document {
@@ -29,7 +29,7 @@ impl Report<'_> {
     fn score_blocks(&self) -> Vec<Block> {
         let metrics = &self.results.metrics;
         let mut legend = "The best of each column is in bold.".to_owned();
-        for oracle in self.results.methods_where(|role| role == Role::Oracle) {
+        for oracle in self.results.methods_where(|role| role == MethodRole::Oracle) {
             legend += &format!(
                 " {} sees the true labels, so it is a bound and is not ranked.",
                 self.name(oracle)
@@ -42,7 +42,7 @@ impl Report<'_> {
         }
 
         let stems = file_stems(metrics.iter().map(|metric| &metric.name));
-        let of_metric = |(index, metric): (usize, &Metric)| {
+        let of_metric = |(index, metric): (usize, &MetricInfo)| {
             let side =
                 if metric.direction == Direction::LowerIsBetter { "lower" } else { "higher" };
             let caption = format!("{} on each data set; {side} is better.", metric.heading());
@@ -94,7 +94,7 @@ const CONFUSION: &str = "Test rows by true class and by decision. A cell's shade
 const DIVERSITY: &str = "The percentage of rows on which two members decide differently. Fusion \
     gains most from members that are accurate and still disagree.";
 
-fn table(stem: &str, caption: String, table: Table) -> Block {
+fn table(stem: &str, caption: String, table: TextTable) -> Block {
     Block::Table { stem: stem.into(), caption, table, folded: false }
 }
 

@@ -13,7 +13,7 @@ pub(crate) const UNDEFINED: &str = "n/a";
 /// A header and rows of text. Columns of numbers align to the right, and the rest to the left.
 /// `Display` lays it out for a terminal.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Table {
+pub struct TextTable {
     pub(crate) header: Vec<Cell>,
     pub(crate) rows: Vec<Vec<Cell>>,
 }
@@ -24,7 +24,7 @@ pub(crate) struct Cell {
     pub bold: bool,
 }
 
-impl Table {
+impl TextTable {
     /// A table with these column headings and no rows.
     pub fn new(header: impl IntoIterator<Item = impl Display>) -> Self {
         Self { header: cells(header), rows: Vec::new() }
@@ -101,7 +101,7 @@ impl Table {
     }
 }
 
-impl Display for Table {
+impl Display for TextTable {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         let (mut lines, columns) = self.aligned(|cell| printable(&cell.text));
         lines.insert(1, columns.iter().map(|&(width, _)| "-".repeat(width)).collect());

@@ -3,22 +3,22 @@
 use std::collections::HashSet;
 
 use crate::table::UNDEFINED;
-use crate::{DatasetResults, Metric, Report, Role, Table};
+use crate::{DatasetResults, MethodRole, MetricInfo, Report, TextTable};
 
 /// A score for each method, under a heading.
 struct Column<'a> {
     heading: String,
-    metric: &'a Metric,
+    metric: &'a MetricInfo,
     scores: Vec<Option<f64>>,
 }
 
 impl Report<'_> {
     /// A row for each method, the best first. Over several data sets it has the first metric on
     /// each, with its mean and the mean rank; on one data set it has every metric.
-    pub fn score_table(&self) -> Table {
+    pub fn score_table(&self) -> TextTable {
         let [dataset] = &self.results.datasets[..] else { return self.metric_table(0) };
         let column = |(index, metric): (usize, _)| Column {
-            heading: Metric::heading(metric),
+            heading: MetricInfo::heading(metric),
             metric,
             scores: (0..dataset.outcomes.len())
                 .map(|method| dataset.score(method, index))
@@ -28,8 +28,8 @@ impl Report<'_> {
     }
 
     /// The size of each data set.
-    pub fn dataset_table(&self) -> Table {
-        let mut table = Table::new(["Data set", "Rows", "Features", "Classes", "Splits"]);
+    pub fn dataset_table(&self) -> TextTable {
+        let mut table = TextTable::new(["Data set", "Rows", "Features", "Classes", "Splits"]);
         for dataset in &self.results.datasets {
             table.push([
                 dataset.name.clone(),
@@ -44,8 +44,9 @@ impl Report<'_> {
 
     /// Each reject rule's coverage and error with each method, averaged over the data sets.
     /// `None` if no rule was tried.
-    pub fn rejection_table(&self) -> Option<Table> {
-        let mut table = Table::new(["Method", "Rule", "Coverage (%)", "Error when accepted (%)"]);
+    pub fn rejection_table(&self) -> Option<TextTable> {
+        let mut table =
+            TextTable::new(["Method", "Rule", "Coverage (%)", "Error when accepted (%)"]);
         let percent = |share: Option<f64>| {
             share.map_or(UNDEFINED.into(), |share| format!("{:.2}", 100.0 * share))
         };
@@ -65,7 +66,7 @@ impl Report<'_> {
     }
 
     /// One metric on each data set.
-    pub(crate) fn metric_table(&self, index: usize) -> Table {
+    pub(crate) fn metric_table(&self, index: usize) -> TextTable {
         let column = |dataset: &DatasetResults| Column {
             heading: dataset.name.clone(),
             metric: &self.results.metrics[index],
@@ -79,7 +80,7 @@ impl Report<'_> {
     }
 
     /// Each metric's mean over the data sets.
-    pub(crate) fn summary_table(&self) -> Table {
+    pub(crate) fn summary_table(&self) -> TextTable {
         let metrics = self.results.metrics.iter().enumerate();
         let columns = metrics.map(|(index, metric)| self.mean_column(index, metric.heading()));
         self.by_method(columns.collect(), Some("Mean rank"))
@@ -89,7 +90,7 @@ impl Report<'_> {
     /// method gains by skipping a hard one.
     fn mean_column(&self, index: usize, heading: String) -> Column<'_> {
         let datasets = &self.results.datasets;
-        let mut scored = self.results.methods_where(|role| role != Role::Oracle);
+        let mut scored = self.results.methods_where(|role| role != MethodRole::Oracle);
         scored.retain(|&method| datasets.iter().any(|set| set.score(method, index).is_some()));
         let complete: Vec<_> = (datasets.iter())
             .filter(|set| scored.iter().all(|&method| set.score(method, index).is_some()))
@@ -102,10 +103,10 @@ impl Report<'_> {
     }
 
     /// The columns beside the methods' names, with the best of each column in bold.
-    fn by_method(&self, columns: Vec<Column>, rank_heading: Option<&str>) -> Table {
+    fn by_method(&self, columns: Vec<Column>, rank_heading: Option<&str>) -> TextTable {
         let headings = columns.iter().map(|column| column.heading.as_str());
-        let mut table = Table::new(["Method"].into_iter().chain(headings).chain(rank_heading));
-        let contenders = self.results.methods_where(|role| role != Role::Oracle);
+        let mut table = TextTable::new(["Method"].into_iter().chain(headings).chain(rank_heading));
+        let contenders = self.results.methods_where(|role| role != MethodRole::Oracle);
         let best = |Column { metric, scores, .. }: &Column| {
             let scores = contenders.iter().filter_map(|&method| scores[method]);
             let merit = |score: &f64| metric.direction.merit(*score);

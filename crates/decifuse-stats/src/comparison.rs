@@ -6,8 +6,8 @@ use crate::friedman::chi_squared_tail;
 use crate::post_hoc::rank_error;
 use crate::scores::position;
 use crate::{
-    Error, Nemenyi, Pair, PostHoc, Posterior, Scores, Test, bayesian_signed_rank, friedman, groups,
-    iman_davenport, normal,
+    Error, Nemenyi, Pair, PostHoc, Posterior, ScoreTable, Test, bayesian_signed_rank, friedman,
+    groups, iman_davenport, normal,
 };
 
 /// Pairs grow with the square of this, and a table so wide is usually one turned on its side.
@@ -70,7 +70,7 @@ pub struct BayesianPair {
 
 impl Comparison {
     /// Compares from 2 to 1,000 methods over 2 or more data sets.
-    pub fn new(scores: &Scores, options: &Options) -> Result<Self, Error> {
+    pub fn new(scores: &ScoreTable, options: &Options) -> Result<Self, Error> {
         let (names, alpha) = (scores.methods(), options.alpha);
         let (methods, datasets) = (names.len(), scores.datasets().len());
         if methods > MOST_METHODS {
@@ -249,7 +249,7 @@ fn datasets_needed(post_hoc: PostHoc, methods: usize, pairs: usize, alpha: f64) 
 }
 
 fn bayesian(
-    scores: &Scores,
+    scores: &ScoreTable,
     first: usize,
     order: &[usize],
     options: &Options,

@@ -4,7 +4,7 @@ use serde::Serialize;
 use statrs::distribution::{ChiSquared, ContinuousCDF, FisherSnedecor};
 
 use crate::scores::check_size;
-use crate::{Error, Scores};
+use crate::{Error, ScoreTable};
 
 /// A test's statistic and p-value.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
@@ -16,7 +16,7 @@ pub struct Test {
 }
 
 /// Friedman's χ² test, corrected for ties. Where all scores are tied, p is 1.
-pub fn friedman(scores: &Scores) -> Result<Test, Error> {
+pub fn friedman(scores: &ScoreTable) -> Result<Test, Error> {
     let (freedom, datasets, agreement) = concordance(scores)?;
     let statistic = datasets * freedom * agreement;
     Ok(Test { statistic, p: chi_squared_tail(statistic, freedom) })
@@ -24,7 +24,7 @@ pub fn friedman(scores: &Scores) -> Result<Test, Error> {
 
 /// Iman and Davenport's less conservative F form of Friedman's test. Where every data set ranks
 /// the methods alike, the statistic is infinite and p is 0.
-pub fn iman_davenport(scores: &Scores) -> Result<Test, Error> {
+pub fn iman_davenport(scores: &ScoreTable) -> Result<Test, Error> {
     let (freedom, datasets, agreement) = concordance(scores)?;
     let statistic = (datasets - 1.0) * agreement / (1.0 - agreement);
     let null = FisherSnedecor::new(freedom, freedom * (datasets - 1.0)).expect("both are positive");
@@ -36,7 +36,7 @@ pub(crate) fn chi_squared_tail(statistic: f64, freedom: f64) -> f64 {
 }
 
 /// The degrees of freedom, the number of data sets, and Kendall's W: their agreement from 0 to 1.
-fn concordance(scores: &Scores) -> Result<(f64, f64, f64), Error> {
+fn concordance(scores: &ScoreTable) -> Result<(f64, f64, f64), Error> {
     check_size(scores.methods().len(), scores.datasets().len())?;
     let (methods, datasets) = (scores.methods().len() as f64, scores.datasets().len() as f64);
     let ranks = scores.ranks();

@@ -1,11 +1,11 @@
 //! Statistical comparison of methods, with critical-difference diagrams.
 //!
 //! ```
-//! use decifuse_stats::{Comparison, Direction, Options, Scores};
+//! use decifuse_stats::{Comparison, Direction, Options, ScoreTable};
 //!
 //! let datasets = (1..=10).map(|number| format!("set {number}"));
 //! let errors = [0.10, 0.12, 0.20].repeat(10);
-//! let scores = Scores::new(["sum", "vote", "tree"], datasets, errors, Direction::LowerIsBetter)?;
+//! let scores = ScoreTable::new(["sum", "vote", "tree"], datasets, errors, Direction::LowerIsBetter)?;
 //!
 //! let comparison = Comparison::new(&scores, &Options::default())?;
 //! assert!(comparison.differ("sum", "tree")?);
@@ -44,5 +44,5 @@ pub use error::Error;
 pub use friedman::{Test, friedman, iman_davenport};
 pub use margin::{Margin, corrected_t_test, mcnemar, paired_t_test};
 pub use post_hoc::{Nemenyi, Pair, PostHoc, holm};
-pub use scores::{Direction, Scores};
+pub use scores::{Direction, ScoreTable};
 pub use wilcoxon::wilcoxon;

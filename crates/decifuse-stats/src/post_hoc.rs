@@ -11,7 +11,7 @@ use crate::error::check_alpha;
 use crate::normal::{self, Range};
 use crate::scores::check_size;
 use crate::wilcoxon::signed_rank;
-use crate::{Error, Scores};
+use crate::{Error, ScoreTable};
 
 /// A test of pairs of methods. Each keeps the chance of any false finding within α.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -46,7 +46,11 @@ pub struct Pair {
 impl PostHoc {
     /// The adjusted p-value of each pair of columns, with the favoured column put first.
     /// Pairs come with the better mean rank first.
-    pub(crate) fn test(self, scores: &Scores, pairs: &mut [[usize; 2]]) -> Result<Vec<f64>, Error> {
+    pub(crate) fn test(
+        self,
+        scores: &ScoreTable,
+        pairs: &mut [[usize; 2]],
+    ) -> Result<Vec<f64>, Error> {
         let (methods, datasets) = (scores.methods().len(), scores.datasets().len());
         let sums = &scores.ranks().sums;
         let gaps = pairs.iter().map(|&[a, b]| (sums[b] - sums[a]) / datasets as f64);

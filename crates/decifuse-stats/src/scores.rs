@@ -9,7 +9,7 @@ use crate::{Error, wording};
 
 /// A finite score for each method on each data set.
 #[derive(Clone, Debug)]
-pub struct Scores {
+pub struct ScoreTable {
     methods: Vec<String>,
     datasets: Vec<String>,
     values: Vec<f64>,
@@ -37,7 +37,7 @@ impl Direction {
     }
 }
 
-impl Scores {
+impl ScoreTable {
     /// Checks a table whose `values` run row by row, a row for each data set.
     /// Pass a blank cell as NaN to get an error that names it.
     pub fn new(
@@ -85,12 +85,12 @@ impl Scores {
         self.direction
     }
 
-    /// Each data set's scores, in the order of [`Scores::methods`].
+    /// Each data set's scores, in the order of [`ScoreTable::methods`].
     pub fn rows(&self) -> impl Iterator<Item = &[f64]> {
         self.values.chunks(self.methods.len())
     }
 
-    /// One method's scores, in the order of [`Scores::datasets`].
+    /// One method's scores, in the order of [`ScoreTable::datasets`].
     pub fn column(&self, method: &str) -> Result<Vec<f64>, Error> {
         let column = position(&self.methods, method)?;
         Ok(self.rows().map(|row| row[column]).collect())

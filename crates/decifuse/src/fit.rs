@@ -5,7 +5,7 @@ use decifuse_reject::Limit;
 use ndarray::ArrayView2;
 
 use crate::error::check_count;
-use crate::stages::{Evidence, Rehearsal, Rows, Trainer};
+use crate::stages::{CrossFitted, Evidence, Rows, Trainer};
 use crate::{
     Classes, Dataset, Ensemble, EnsembleParams, Error, LabelledProfiles, Result, Summary, Table,
 };
@@ -118,7 +118,7 @@ impl EnsembleParams {
         names: Vec<String>,
         classes: &Classes,
         evidence: &Evidence<'_>,
-        rehearsal: Rehearsal,
+        rehearsal: CrossFitted,
         calibration: Option<&Evidence<'_>>,
     ) -> Result<Ensemble> {
         let gate = rehearsal.gate(&self.rule, calibration).map_err(|error| self.advise(error))?;

@@ -1,7 +1,7 @@
 use decifuse_reject::{Gate, Outcome, Ranking, RiskPoint};
 use serde::{Deserialize, Serialize};
 
-use crate::stages::{Evidence, Rehearsal};
+use crate::stages::{CrossFitted, Evidence};
 use crate::{Result, Rule};
 
 /// The shares of rows at which [`Summary::trade_off`] is taken.
@@ -47,7 +47,7 @@ impl Summary {
     pub(crate) fn new(
         names: Vec<String>,
         evidence: &Evidence<'_>,
-        rehearsal: &Rehearsal,
+        rehearsal: &CrossFitted,
         (rule, gate): (&Rule, &Gate),
     ) -> Result<Self> {
         let labels = evidence.rows().labels();

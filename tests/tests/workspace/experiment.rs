@@ -3,7 +3,7 @@ use std::fs;
 use std::path::Path;
 
 use decifuse::ReadOptions;
-use decifuse_experiment::{Experiment, Run, Shard, Shipment, Source};
+use decifuse_experiment::{Experiment, RemoteFits, Run, Shard, Source};
 
 use crate::{path, quick_pool, score};
 
@@ -46,9 +46,9 @@ fn threads_shards_and_shipments_give_the_same_bytes() {
         assert_eq!((counts, run.fill(Shard::WHOLE, &()).unwrap()), ([6, 6], 0));
     };
     let shipped = |run: &Run| {
-        for Shipment { settings, data, keys } in run.shipments().unwrap() {
+        for RemoteFits { settings, data, keys } in run.remote_fits().unwrap() {
             for key in keys {
-                let entry = Shipment::fit(&settings, data.clone(), key, &()).unwrap();
+                let entry = RemoteFits::fit(&settings, data.clone(), key, &()).unwrap();
                 assert!(run.store(key + 1, &entry).is_err());
                 run.store(key, &entry).unwrap();
             }

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use decifuse::{Confidence, Ensemble, Method, ReadOptions, Selection};
-use decifuse_experiment::report::Role;
+use decifuse_experiment::report::MethodRole;
 use decifuse_experiment::{Experiment, Run, Source, Variant};
 
 use crate::{noise, quick_pool};
@@ -54,7 +54,7 @@ fn assert_chance(protocol: &str, copies: usize, options: ReadOptions) {
         .methods
         .iter()
         .zip(&dataset.outcomes)
-        .filter(|(method, _)| method.role != Role::Oracle)
+        .filter(|(method, _)| method.role != MethodRole::Oracle)
     {
         let error = outcome.scores[0].unwrap();
         assert!(

@@ -1,5 +1,5 @@
 use decifuse::Pool;
-use decifuse::data::Scores;
+use decifuse::data::SavedScores;
 use decifuse_experiment::report::Results;
 use decifuse_experiment::{Experiment, Run};
 
@@ -14,7 +14,7 @@ fn run(change: impl FnOnce(&mut Experiment)) -> Results {
 #[test]
 fn every_method_is_as_accurate_as_on_scikit_learn() {
     let reference =
-        Scores::read(path("tests/data/replication-errors.csv"), &Default::default()).unwrap();
+        SavedScores::read(path("tests/data/replication-errors.csv"), &Default::default()).unwrap();
     let results = run(|_| ());
     assert!(results.methods.iter().map(|method| &method.name).eq(&reference.methods));
     for (index, name) in reference.methods.iter().enumerate() {

@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 
 use anyhow::{Context, Result};
-use decifuse_experiment::report::Table;
+use decifuse_experiment::report::TextTable;
 
 /// Who took how many seconds on one case.
 type Times<'a> = BTreeMap<&'a str, f64>;
 
-pub fn table(areas: &[(&str, String)]) -> Result<Table> {
+pub fn table(areas: &[(&str, String)]) -> Result<TextTable> {
     let mut cases: BTreeMap<(&str, &str), Times<'_>> = BTreeMap::new();
     for (area, lines) in areas {
         for line in lines.lines() {
@@ -22,7 +22,7 @@ pub fn table(areas: &[(&str, String)]) -> Result<Table> {
     let mut rows: Vec<_> =
         cases.iter().filter_map(|(&(area, case), times)| row(area, case, times)).collect();
     rows.sort_by(|a, b| a.0.total_cmp(&b.0));
-    let mut table = Table::new([
+    let mut table = TextTable::new([
         "area",
         "case",
         "decifuse",

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use decifuse::stats::Comparison;
-use decifuse_experiment::report::{Results, Role, Table};
+use decifuse_experiment::report::{MethodRole, Results, TextTable};
 
 pub fn tests(comparison: &Comparison) -> Vec<String> {
     let (friedman, f) = (comparison.friedman(), comparison.iman_davenport());
@@ -17,13 +17,13 @@ pub fn tests(comparison: &Comparison) -> Vec<String> {
     ]
 }
 
-pub fn table(comparison: &Comparison, results: &Results) -> Result<Table> {
+pub fn table(comparison: &Comparison, results: &Results) -> Result<TextTable> {
     let ranks = comparison.mean_ranks();
     let rank = |method: &str| {
         ranks.iter().find(|(name, _)| name == method).map_or(f64::NAN, |(_, rank)| *rank)
     };
     let is_member = |name: &String| {
-        results.methods.iter().any(|each| each.name == *name && each.role == Role::Member)
+        results.methods.iter().any(|each| each.name == *name && each.role == MethodRole::Member)
     };
     let beaten = |method: &str| {
         comparison
@@ -53,7 +53,7 @@ pub fn table(comparison: &Comparison, results: &Results) -> Result<Table> {
             format!("ranks {:.2} apart", (rank("mcv") - rank("sum")).abs()),
         ),
     ];
-    let mut table = Table::new(["claim", "verdict", "this run"]);
+    let mut table = TextTable::new(["claim", "verdict", "this run"]);
     for (claim, holds, evidence) in claims {
         table.push([claim, if holds { "holds" } else { "does not hold" }, &evidence]);
     }

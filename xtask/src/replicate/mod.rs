@@ -10,7 +10,7 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use anyhow::{Context, Result};
-use decifuse_experiment::report::{Report, Results, Table};
+use decifuse_experiment::report::{Report, Results, TextTable};
 use decifuse_experiment::{Experiment, Run, Shard, read_pool};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
@@ -48,7 +48,7 @@ enum Paper {
 struct Finding {
     heading: &'static str,
     text: Vec<String>,
-    table: Option<Table>,
+    table: Option<TextTable>,
 }
 
 const LARGE_SETS: [&str; 4] = ["phoneme", "ring", "spambase", "twonorm"];
@@ -150,14 +150,14 @@ fn print(findings: &[Finding]) -> std::io::Result<()> {
     for Finding { heading, text, table } in findings {
         writeln!(out, "{heading}\n")?;
         text.iter().try_for_each(|line| writeln!(out, "{line}"))?;
-        writeln!(out, "{}", table.as_ref().map(Table::to_string).unwrap_or_default())?;
+        writeln!(out, "{}", table.as_ref().map(TextTable::to_string).unwrap_or_default())?;
     }
     Ok(())
 }
 
 fn markdown(title: &str, findings: &[Finding], paper: Paper) -> String {
     let section = |Finding { heading, text, table }: &Finding| {
-        let parts = text.iter().cloned().chain(table.as_ref().map(Table::markdown));
+        let parts = text.iter().cloned().chain(table.as_ref().map(TextTable::markdown));
         format!("## {heading}\n\n{}\n\n", parts.collect::<Vec<_>>().join("\n\n").trim_end())
     };
     let figure = match paper {

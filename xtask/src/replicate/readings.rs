@@ -2,16 +2,16 @@
 
 use anyhow::{Context, Result};
 use decifuse::fusion::{Mcv, Reading};
-use decifuse::stats::{Direction, Scores};
+use decifuse::stats::{Direction, ScoreTable};
 use decifuse::{Ensemble, Method};
-use decifuse_experiment::report::{Results, Table};
+use decifuse_experiment::report::{Results, TextTable};
 use decifuse_experiment::{Run, SplitEvidence};
 use rayon::prelude::*;
 
 /// One reading's error on one data set, and how often its low, middle and high multiplier fired.
 type Tally = (f64, [u64; 3]);
 
-pub fn table(run: &Run, results: &Results) -> Result<Table> {
+pub fn table(run: &Run, results: &Results) -> Result<TextTable> {
     let tally_all = |dataset| {
         let splits = run.evidence(dataset, 0)?;
         Reading::ALL.iter().map(|&reading| tally(reading, &splits)).collect()
@@ -19,7 +19,7 @@ pub fn table(run: &Run, results: &Results) -> Result<Table> {
     let by_dataset: Vec<Vec<Tally>> =
         (0..results.datasets.len()).into_par_iter().map(tally_all).collect::<Result<_>>()?;
 
-    let mut table = Table::new([
+    let mut table = TextTable::new([
         "reading",
         "mean error",
         "rank of mcv",
@@ -74,7 +74,7 @@ fn ranks_with(results: &Results, errors: &[f64]) -> Result<[f64; 2]> {
         values.extend(row);
     }
     let datasets = results.datasets.iter().map(|dataset| &dataset.name);
-    let ranks = Scores::new(methods, datasets, values, Direction::LowerIsBetter)?.mean_ranks();
+    let ranks = ScoreTable::new(methods, datasets, values, Direction::LowerIsBetter)?.mean_ranks();
     Ok([ranks[mcv], ranks[sum]])
 }
 

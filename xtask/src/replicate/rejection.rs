@@ -1,6 +1,6 @@
 //! Accuracy and rejection rate across thresholds, over all the data sets.
 
-use decifuse_experiment::report::{LineChart, Panel, Rejection, Results, Series, Table};
+use decifuse_experiment::report::{LineChart, Panel, Rejection, Results, Series, TextTable};
 
 use super::Finding;
 
@@ -22,7 +22,7 @@ fn accepted(outcomes: &[&Rejection]) -> f64 {
 pub fn findings(results: &Results) -> Vec<Finding> {
     let finding = |(heading, measure)| {
         let thresholds = thresholds(results).into_iter().map(|threshold| format!("TH {threshold}"));
-        let mut table = Table::new(std::iter::once("method".into()).chain(thresholds));
+        let mut table = TextTable::new(std::iter::once("method".into()).chain(thresholds));
         for series in series(results, measure) {
             let cells =
                 series.points.iter().map(|(_, value)| format!("{value:.1}").replace("NaN", "n/a"));

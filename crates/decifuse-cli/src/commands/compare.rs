@@ -3,9 +3,9 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use decifuse::ReadOptions;
-use decifuse::stats::{Comparison, Direction, Options, PostHoc, Scores};
+use decifuse::stats::{Comparison, Direction, Options, PostHoc, ScoreTable};
 use decifuse_data::{OutputFile, check_not_input};
-use decifuse_experiment::report::Table;
+use decifuse_experiment::report::TextTable;
 
 use crate::console::Console;
 use crate::options::Format;
@@ -57,7 +57,7 @@ pub fn run(args: &Args, seed: u64, console: &Console) -> Result<()> {
         ignore: args.ignore.clone(),
         ..args.format.options()
     };
-    let table = decifuse_data::Scores::read(&args.scores, &options)?;
+    let table = decifuse_data::SavedScores::read(&args.scores, &options)?;
     console.notes(&table.notes);
     let direction =
         if args.lower_is_better { Direction::LowerIsBetter } else { Direction::HigherIsBetter };
@@ -68,10 +68,14 @@ pub fn run(args: &Args, seed: u64, console: &Console) -> Result<()> {
         rope: args.rope,
         seed,
     };
-    let comparison =
-        Scores::new(table.methods, table.datasets, table.values.into_iter().collect(), direction)
-            .and_then(|scores| Comparison::new(&scores, &options))
-            .with_context(|| args.scores.display().to_string())?;
+    let comparison = ScoreTable::new(
+        table.methods,
+        table.datasets,
+        table.values.into_iter().collect(),
+        direction,
+    )
+    .and_then(|scores| Comparison::new(&scores, &options))
+    .with_context(|| args.scores.display().to_string())?;
 
     if let Some(path) = &args.diagram {
         check_not_input(path, [&args.scores])?;
@@ -80,7 +84,7 @@ pub fn run(args: &Args, seed: u64, console: &Console) -> Result<()> {
         file.commit()?;
     }
     console.result(&comparison, || {
-        let mut ranks = Table::new(["method", "mean rank"]);
+        let mut ranks = TextTable::new(["method", "mean rank"]);
         for (method, rank) in comparison.mean_ranks() {
             ranks.push([method.clone(), format!("{rank:.2}")]);
         }

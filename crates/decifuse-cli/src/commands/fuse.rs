@@ -4,7 +4,7 @@ use anyhow::{Result, ensure};
 use decifuse::fusion::{Batch, Fit};
 use decifuse::reject::Scores;
 use decifuse::{RejectOptions, Threshold};
-use decifuse_data::{Input, Predictions};
+use decifuse_data::{Input, PredictionReader};
 use decifuse_experiment::Variant;
 
 use crate::console::Console;
@@ -44,7 +44,7 @@ pub fn run(args: &Args, console: &Console) -> Result<()> {
         "{name} needs training on labelled rows; use `decifuse fit --predictions FILE... --labels FILE`"
     );
     let inputs: Vec<Input> = args.files.iter().map(Input::from).collect();
-    let mut saved = Predictions::open(&inputs, None, &args.format.options())?;
+    let mut saved = PredictionReader::open(&inputs, None, &args.format.options())?;
     let classes = saved.classes().clone();
     let fuser = method.fixed(saved.members().len(), classes.count())?;
     let rule = RejectOptions { threshold: args.threshold.clone(), ..RejectOptions::default() }

@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use decifuse::{Ensemble, Error, FileError};
 use decifuse_data::Description;
-use decifuse_experiment::report::Table;
+use decifuse_experiment::report::TextTable;
 
 use crate::console::Console;
 use crate::options::Columns;
@@ -37,7 +37,7 @@ pub fn run(args: &Args, console: &Console) -> Result<()> {
 fn describe(
     Description { format, has_header, rows, labelled_rows, columns, classes, .. }: &Description,
 ) -> String {
-    let mut table = Table::new(["column", "role", "type", "missing", "values"]);
+    let mut table = TextTable::new(["column", "role", "type", "missing", "values"]);
     for column in columns {
         let kind = column.kind.map(|kind| kind.to_string()).unwrap_or_default();
         table.push([
@@ -52,7 +52,7 @@ fn describe(
     let mut text =
         format!("{format} {header}: {rows} rows, {labelled_rows} with a label\n\n{table}\n");
     if !classes.is_empty() {
-        let mut table = Table::new(["class", "rows"]);
+        let mut table = TextTable::new(["class", "rows"]);
         classes.iter().for_each(|(name, rows)| table.push([name, &rows.to_string()]));
         text += &table.to_string();
     }

@@ -72,8 +72,11 @@ fn from_table(
 fn from_predictions(args: &Args, model: &Ensemble, out: &mut RowWriter<'_>) -> Result<Vec<String>> {
     ensure!(model.encoder().is_none(), Error::NeedsFeatures);
     let inputs: Vec<Input> = args.predictions.iter().map(Input::from).collect();
-    let mut saved =
-        decifuse_data::Predictions::open(&inputs, Some(model.classes()), &args.format.options())?;
+    let mut saved = decifuse_data::PredictionReader::open(
+        &inputs,
+        Some(model.classes()),
+        &args.format.options(),
+    )?;
     let (own, places) = (model.members(), model.match_members(saved.members())?);
     let renamed = own.iter().zip(saved.members()).filter(|(own, _)| !saved.members().contains(own));
     let renamed: Vec<_> = renamed.map(|(own, given)| format!("{given} as {own}")).collect();

@@ -6,7 +6,7 @@ use crate::error::{Result, in_file};
 use crate::read::cells::Chunk;
 use crate::read::{Expect, Mode, Reader};
 use crate::table::Values;
-use crate::typing::{self, Strays, Typist};
+use crate::typing::{self, ColumnParser, Strays};
 use crate::{Column, ErrorKind, Input, ReadOptions, Table};
 
 /// The rows of a file, a few thousand at a time, in constant memory.
@@ -85,18 +85,19 @@ impl<'a> Batches<'a> {
         let mut columns = Vec::new();
         for (index, (name, encoding)) in saved.names.iter().zip(&saved.encodings).enumerate() {
             let position = self.positions[index];
-            let typist = Typist::new(&self.reader.schema, position, name, &self.options, &rows);
+            let parser =
+                ColumnParser::new(&self.reader.schema, position, name, &self.options, &rows);
             let cells = std::mem::take(&mut cells[position]);
             let values = match encoding {
                 Encoding::OneHot { categories: known, .. } => {
                     let is_known = |word: &str| known.iter().any(|known| known == word);
                     Values::Categories(typing::categories(&cells, |word| {
-                        (typist.is_missing(word) || word == "NA") && !is_known(word)
+                        (parser.is_missing(word) || word == "NA") && !is_known(word)
                     }))
                 }
                 Encoding::Value(trained) => {
-                    let quantity = typist.adapt(&cells, *trained)?;
-                    let (numbers, strays) = typist.numbers(cells, quantity)?;
+                    let quantity = parser.adapt(&cells, *trained)?;
+                    let (numbers, strays) = parser.numbers(cells, quantity)?;
                     if let Some(Strays { count, first, place }) = strays {
                         if rows.first == 0
                             && count > numbers.iter().filter(|number| !number.is_nan()).count()

@@ -4,12 +4,12 @@ use ndarray::{Array3, Axis};
 
 use super::agreement::Known;
 use super::ids::Ids;
-use super::{Predictions, columns, unequal};
+use super::{PredictionReader, columns, unequal};
 use crate::error::{Result, in_file};
 use crate::read::cells::Chunk;
 use crate::read::{Expect, Mode, Reader};
 use crate::spelling::{listed, names};
-use crate::typing::Typist;
+use crate::typing::ColumnParser;
 use crate::{Classes, ErrorKind, Input, ReadOptions, roles};
 
 /// Saved predictions to learn from. Every row has a label, and there are at least two classes.
@@ -46,7 +46,7 @@ impl LabelledPredictions {
         let (mut data, label_ids, label_rows) =
             in_file(input.name(), || Self::read_labels(&input, options))?;
         let mut predictions =
-            Predictions::open_with(predictions, Known::Some(&data.classes), options)?;
+            PredictionReader::open_with(predictions, Known::Some(&data.classes), options)?;
         let mut ids: Option<Ids> = None;
         let profiles = predictions.gather(|more| match &mut ids {
             Some(ids) => ids.append(more),
@@ -116,18 +116,19 @@ impl LabelledPredictions {
         }
         let Chunk { columns: cells, rows } = reader.read_all()?;
         let (schema, mut notes) = (&reader.schema, Vec::new());
-        let typist = |column: usize| Typist::new(schema, column, &names[column], options, &rows);
-        let labels = roles::labels(&typist(target), &cells[target]);
+        let parser =
+            |column: usize| ColumnParser::new(schema, column, &names[column], options, &rows);
+        let labels = roles::labels(&parser(target), &cells[target]);
         let input_rows = roles::labelled(&labels);
-        notes.extend(roles::label_notes(&typist(target), &labels));
+        notes.extend(roles::label_notes(&parser(target), &labels));
         let is_forced =
             names::resolve(&names, "--categorical", &options.categorical)?.contains(&target);
         let (classes, labels) = roles::classes(&names[target], &labels, &input_rows, is_forced)?;
         roles::require_two(&classes, &names[target])?;
         let groups =
-            group.map(|at| roles::groups(&typist(at), &cells[at], &input_rows)).transpose()?;
+            group.map(|at| roles::groups(&parser(at), &cells[at], &input_rows)).transpose()?;
         let time_order = time
-            .map(|at| roles::time_order(&typist(at), cells[at].clone(), &input_rows))
+            .map(|at| roles::time_order(&parser(at), cells[at].clone(), &input_rows))
             .transpose()?;
         let ids = id.map(|id| {
             let mut ids =

@@ -26,16 +26,16 @@ const RUN_VALUES: usize = 1 << 13;
 /// Several members' predictions for the same rows, read side by side in constant memory.
 ///
 /// ```
-/// use decifuse_data::{Input, Predictions, ReadOptions};
+/// use decifuse_data::{Input, PredictionReader, ReadOptions};
 ///
 /// let one = Input::bytes("one.csv", "a,b\n0.75,0.25\n");
 /// let files = [one, Input::bytes("two.csv", "b,a\n50,50\n")];
-/// let mut predictions = Predictions::open(&files, None, &ReadOptions::default())?;
+/// let mut predictions = PredictionReader::open(&files, None, &ReadOptions::default())?;
 /// assert_eq!(predictions.members(), ["one", "two"]);
 /// assert_eq!(predictions.read_all()?.as_slice(), Some(&[0.75, 0.25, 0.5, 0.5][..]));
 /// # Ok::<(), decifuse_data::Error>(())
 /// ```
-pub struct Predictions {
+pub struct PredictionReader {
     sources: Vec<Source>,
     members: Vec<String>,
     classes: Classes,
@@ -45,7 +45,7 @@ pub struct Predictions {
     rows: u64,
 }
 
-impl Predictions {
+impl PredictionReader {
     /// Opens the files and settles their classes, which must be among `classes` if it is given.
     pub fn open(
         inputs: &[Input],

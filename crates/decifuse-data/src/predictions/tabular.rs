@@ -9,7 +9,7 @@ use crate::read::{Expect, Mode, Reader};
 use crate::spelling::number::{self, Readings};
 use crate::spelling::{excerpt, names};
 use crate::table::Quantity;
-use crate::typing::{self, Typist};
+use crate::typing::{self, ColumnParser};
 use crate::{Decimal, ErrorKind, Input, ReadOptions, limits, roles};
 
 pub(super) struct Tabular {
@@ -101,11 +101,11 @@ impl Tabular {
         if let Some(form) = form {
             return Ok(form);
         }
-        let typist = self.typist(self.columns[0], &self.rows);
-        let (is_missing, words) = (roles::unlabelled(&typist, &self.labels), self.labels.iter());
+        let parser = self.parser(self.columns[0], &self.rows);
+        let (is_missing, words) = (roles::unlabelled(&parser, &self.labels), self.labels.iter());
         let labels: Vec<String> = words.filter(|word| !is_missing(word)).cloned().collect();
         drop(is_missing);
-        let doubt = typist.doubt(&labels);
+        let doubt = parser.doubt(&labels);
         self.reader.schema.notes.extend(doubt);
         self.labels = labels.iter().cloned().collect();
         Ok(Form::Labels(labels))
@@ -128,8 +128,8 @@ impl Tabular {
         self.id_column.iter().for_each(|&column| modes[column] = Mode::Values);
     }
 
-    fn typist<'a>(&'a self, column: usize, rows: &'a Rows) -> Typist<'a> {
-        Typist::new(&self.reader.schema, column, &self.names[column], &self.options, rows)
+    fn parser<'a>(&'a self, column: usize, rows: &'a Rows) -> ColumnParser<'a> {
+        ColumnParser::new(&self.reader.schema, column, &self.names[column], &self.options, rows)
     }
 
     pub fn ids(&self) -> Option<&Ids> {
@@ -149,11 +149,11 @@ impl Tabular {
     /// Takes `chunk` in hand.
     fn take(&mut self, Chunk { columns: mut cells, rows }: Chunk, form: &Form) -> Result<()> {
         let read = |&column: &usize| {
-            let (typist, cells) = (self.typist(column, &rows), std::mem::take(&mut cells[column]));
+            let (parser, cells) = (self.parser(column, &rows), std::mem::take(&mut cells[column]));
             if let Form::Labels(_) = form {
-                self.label_indices(&typist, &cells)
+                self.label_indices(&parser, &cells)
             } else {
-                probabilities(&typist, cells)
+                probabilities(&parser, cells)
             }
         };
         self.values = self.columns.iter().map(read).collect::<Result<_>>()?;
@@ -162,10 +162,10 @@ impl Tabular {
         Ok(())
     }
 
-    fn label_indices(&self, typist: &Typist, cells: &Cells) -> Result<Vec<f64>> {
+    fn label_indices(&self, parser: &ColumnParser, cells: &Cells) -> Result<Vec<f64>> {
         let labels = typing::spellings(cells, |word| !self.labels.contains(word));
         if let Some(row) = labels.codes.iter().position(|&code| code == NO_CODE) {
-            return Err(roles::blank(typist, "a prediction", row));
+            return Err(roles::blank(parser, "a prediction", row));
         }
         let indices: Vec<usize> =
             labels.names.iter().filter_map(|name| self.labels.get_index_of(name)).collect();
@@ -227,11 +227,11 @@ impl Tabular {
     }
 }
 
-fn probabilities(typist: &Typist, cells: Cells) -> Result<Vec<f64>> {
-    let (numbers, strays) = typist.numbers(cells, Quantity::Number)?;
+fn probabilities(parser: &ColumnParser, cells: Cells) -> Result<Vec<f64>> {
+    let (numbers, strays) = parser.numbers(cells, Quantity::Number)?;
     let Some(row) = numbers.iter().position(|number| number.is_nan()) else { return Ok(numbers) };
-    let place = typist.rows.place(row);
-    let column = typist.name;
+    let place = parser.rows.place(row);
+    let column = parser.name;
     let found = match strays.filter(|strays| strays.place == place) {
         Some(strays) => {
             format!(

@@ -1,5 +1,5 @@
 use decifuse_data::ndarray::{Array3, Axis};
-use decifuse_data::{LabelledPredictions, Predictions};
+use decifuse_data::{LabelledPredictions, PredictionReader};
 
 use crate::predictions::{files, open};
 use crate::*;
@@ -25,7 +25,8 @@ fn every_layout_and_precision_gives_the_same_profiles() {
         let apart: Vec<_> =
             profiles.axis_iter(Axis(0)).map(|member| save(member.into_dyn())).collect();
         for inputs in [files(&apart), files(&[save(profiles.view().into_dyn())])] {
-            let read = Predictions::open(&inputs, None, &options("")).unwrap().read_all().unwrap();
+            let read =
+                PredictionReader::open(&inputs, None, &options("")).unwrap().read_all().unwrap();
             assert!(read == profiles, "{descr} in order {order}");
         }
     }

@@ -1,4 +1,4 @@
-use decifuse_data::{Classes, LabelledPredictions, Predictions};
+use decifuse_data::{Classes, LabelledPredictions, PredictionReader};
 
 use crate::*;
 
@@ -26,7 +26,7 @@ fn hundredths<'a>(values: impl IntoIterator<Item = &'a f32>) -> Vec<i32> {
 pub fn open(inputs: &[Input], classes: &[&str]) -> Result<Read, Error> {
     let known = Classes::encode(classes)?.0;
     let mut predictions =
-        Predictions::open(inputs, (!classes.is_empty()).then_some(&known), &options(""))?;
+        PredictionReader::open(inputs, (!classes.is_empty()).then_some(&known), &options(""))?;
     let values = hundredths(&predictions.read_all()?);
     let (members, classes) =
         (predictions.members().to_vec(), predictions.classes().names().to_vec());
@@ -85,7 +85,7 @@ fn a_member_reads_the_same_however_it_is_saved() {
 fn members_whose_files_share_a_name_are_named_after_their_folders() {
     let names = ["forest/test.csv", "runs/network/test.csv", "runs/svm.csv"];
     let inputs = names.map(|name| Input::bytes(name, "a,b\n0.5,0.5\n"));
-    let opened = Predictions::open(&inputs, None, &Default::default()).unwrap();
+    let opened = PredictionReader::open(&inputs, None, &Default::default()).unwrap();
     assert_eq!(opened.members(), ["forest", "network", "svm"]);
 }
 

@@ -1,4 +1,4 @@
-use decifuse_data::{Description, Encoder, Predictions, Scores, Table};
+use decifuse_data::{Description, Encoder, PredictionReader, SavedScores, Table};
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
@@ -55,12 +55,12 @@ fn read_every_way(content: &[u8]) {
             features.nrows() == data.labels.len() && features.iter().all(|value| value.is_finite())
         );
     }
-    if let Ok(profiles) = Predictions::open(std::slice::from_ref(&file), None, &options)
+    if let Ok(profiles) = PredictionReader::open(std::slice::from_ref(&file), None, &options)
         .and_then(|mut all| all.read_all())
     {
         assert!(profiles.rows().into_iter().all(|row| (row.sum() - 1.0).abs() < 1e-5));
     }
-    if let Ok(scores) = Scores::read(file, &options) {
+    if let Ok(scores) = SavedScores::read(file, &options) {
         assert!(scores.values.iter().all(|value| value.is_finite()));
     }
 }

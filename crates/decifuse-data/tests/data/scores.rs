@@ -1,10 +1,10 @@
-use decifuse_data::Scores;
+use decifuse_data::SavedScores;
 use decifuse_data::ndarray::array;
 
 use crate::*;
 
-fn scores(text: &str, toml: &str) -> Result<Scores, Error> {
-    Scores::read(input(text), &options(toml))
+fn scores(text: &str, toml: &str) -> Result<SavedScores, Error> {
+    SavedScores::read(input(text), &options(toml))
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::Run;
-use super::set::Set;
+use super::dataset::SplitDataset;
 use crate::Result;
 
 impl Run {
@@ -19,7 +19,7 @@ impl Run {
         Ok(())
     }
 
-    fn export_set(&self, index: usize, set: &Set, folder: &Path) -> Result<()> {
+    fn export_set(&self, index: usize, set: &SplitDataset, folder: &Path) -> Result<()> {
         let first_repeat = &set.splits[..set.splits.len() / self.experiment.protocol.repeats];
         let mut tested: Vec<(usize, usize, usize)> = (first_repeat.iter().enumerate())
             .flat_map(|(split, rows)| {

@@ -1,13 +1,13 @@
 //! The evaluation loop.
 
 mod cache;
+mod combiner_run;
+mod dataset;
 mod export;
 mod output;
+mod remote;
 mod score;
-mod set;
-mod shipment;
 mod task;
-mod trial;
 
 use std::collections::BTreeSet;
 use std::num::NonZeroUsize;
@@ -20,8 +20,8 @@ use decifuse_report::Results;
 use rayon::prelude::*;
 
 use self::cache::Cache;
-use self::set::Set;
-pub use self::shipment::Shipment;
+use self::dataset::SplitDataset;
+pub use self::remote::RemoteFits;
 pub use self::task::SplitEvidence;
 use self::task::Task;
 use crate::{Error, Experiment, Result};
@@ -31,7 +31,7 @@ const VERSION: &str = env!("CARGO_PKG_VERSION");
 /// An experiment whose data is read and split, with a folder for its cache and its report.
 pub struct Run {
     experiment: Experiment,
-    sets: Vec<Set>,
+    sets: Vec<SplitDataset>,
     folder: PathBuf,
     build: String,
 }
@@ -51,8 +51,11 @@ impl Run {
         check_names("pool", experiment.pools.iter().map(|(name, _)| name))?;
         check_names("combiner", experiment.combiners.iter().map(|variant| &variant.name))?;
         check_names("metric", experiment.metrics.iter().map(ToString::to_string))?;
-        let sets: Vec<_> =
-            experiment.datasets.par_iter().map(|source| Set::read(source, &experiment)).collect();
+        let sets: Vec<_> = experiment
+            .datasets
+            .par_iter()
+            .map(|source| SplitDataset::read(source, &experiment))
+            .collect();
         let sets = sets.into_iter().collect::<Result<_>>()?;
         Ok(Self { experiment, sets, folder: folder.into(), build: VERSION.into() })
     }

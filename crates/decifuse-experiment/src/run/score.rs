@@ -1,13 +1,15 @@
 //! From cached profiles to every method's outcome on every data set.
 
 use decifuse::fusion::{Diversity, Reference, oracle};
-use decifuse::reject::Outcome as Counts;
+use decifuse::reject::Outcome;
 use decifuse::{Confidence, Method, Profiles, Progress, Rule};
-use decifuse_report::{self as report, DatasetResults, Outcome, Rejection, Results, Role};
+use decifuse_report::{
+    self as report, DatasetResults, MethodResults, MethodRole, Rejection, Results,
+};
 use rayon::prelude::*;
 
-use super::set::Set;
-use super::trial::Trial;
+use super::combiner_run::CombinerRun;
+use super::dataset::SplitDataset;
 use super::{Run, SplitEvidence};
 use crate::metric::Tested;
 use crate::{Error, Metric, Result, Variant};
@@ -21,15 +23,15 @@ pub(super) struct Timing {
 
 /// One method's results on one data set.
 struct Scored {
-    method: report::Method,
-    outcome: Outcome,
+    method: report::MethodInfo,
+    outcome: MethodResults,
     seconds: Option<[f64; 2]>,
 }
 
 /// What is kept of one split once its combiners have learnt from it.
 struct SplitScores {
     test: Profiles<'static>,
-    trials: Vec<Trial>,
+    runs: Vec<CombinerRun>,
     notes: Vec<String>,
     seconds: [f64; 2],
 }
@@ -103,7 +105,7 @@ impl Run {
 
     fn protocol_notes(&self) -> Vec<String> {
         let alike = self.sets.iter().all(|set| set.protocol == self.sets[0].protocol);
-        let note = |set: &Set| {
+        let note = |set: &SplitDataset| {
             format!(
                 "{} tested by {}.",
                 if alike { "Methods were" } else { &set.name },
@@ -122,7 +124,7 @@ impl Run {
 
     fn try_combiners(
         &self,
-        set: &Set,
+        set: &SplitDataset,
         pool: usize,
         progress: &dyn Progress,
     ) -> Result<Vec<SplitScores>> {
@@ -133,28 +135,28 @@ impl Run {
                 .guarantee()
                 .map(|_| self.task(set, pool, split, true)?.evidence())
                 .transpose()?;
-            let trial = |variant: &Variant| {
+            let run = |variant: &Variant| {
                 let confidence = variant.confidence.unwrap_or(self.experiment.confidence);
                 let params = variant.params(confidence, task.seed());
                 match (confidence, &set.rules[..]) {
-                    (Confidence::Support, []) => Trial::of_supports(&params, &plain),
-                    (_, rules) => Trial::new(&params, rules, &plain, calibrated.as_ref()),
+                    (Confidence::Support, []) => CombinerRun::of_supports(&params, &plain),
+                    (_, rules) => CombinerRun::new(&params, rules, &plain, calibrated.as_ref()),
                 }
                 .map_err(|error| error.within(&variant.name))
             };
-            let trials = in_order(self.experiment.combiners.par_iter().map(trial))?;
+            let runs = in_order(self.experiment.combiners.par_iter().map(run))?;
             if progress.advance(set.rows.count()).is_break() {
                 return Err(Error::Stopped);
             }
             let SplitEvidence { test, notes, seconds, .. } = plain;
-            Ok(SplitScores { test: test.profiles().clone(), trials, notes, seconds })
+            Ok(SplitScores { test: test.profiles().clone(), runs, notes, seconds })
         };
         in_order((0..set.splits.len()).into_par_iter().map(try_split))
     }
 
     fn score_pool(
         &self,
-        set: &Set,
+        set: &SplitDataset,
         pool: usize,
         splits: &[SplitScores],
         members: &[Vec<f32>],
@@ -166,16 +168,16 @@ impl Run {
             let is_taken = name == "oracle"
                 || self.experiment.combiners.iter().any(|variant| variant.name == name);
             let name = if is_taken { format!("{name} (member)") } else { name };
-            let method = report::Method { name, role: Role::Member };
+            let method = report::MethodInfo { name, role: MethodRole::Member };
             Ok(Scored { method, outcome: set.outcome(probabilities, metrics)?, seconds: None })
         };
         let combiner = |(index, variant): (usize, &Variant)| {
-            let trials = || splits.iter().map(move |split| &split.trials[index]);
+            let runs = || splits.iter().map(move |split| &split.runs[index]);
             let probabilities: Vec<f32> =
-                trials().flat_map(|trial| &trial.probabilities).copied().collect();
+                runs().flat_map(|run| &run.probabilities).copied().collect();
             let rejection = |(index, rule): (usize, &Rule)| {
-                let mut counts = Counts::default();
-                trials().for_each(|trial| counts += trial.rules[index]);
+                let mut counts = Outcome::default();
+                runs().for_each(|run| counts += run.rules[index]);
                 Rejection {
                     rule: rule.to_string(),
                     coverage: counts.coverage(),
@@ -183,12 +185,15 @@ impl Run {
                 }
             };
             let rejections = set.rules.iter().enumerate().map(rejection).collect();
-            let role =
-                if variant.method == Method::SingleBest { Role::Baseline } else { Role::Combiner };
+            let role = if variant.method == Method::SingleBest {
+                MethodRole::Baseline
+            } else {
+                MethodRole::Combiner
+            };
             Ok(Scored {
-                method: report::Method { name: variant.name.clone(), role },
-                outcome: Outcome { rejections, ..set.outcome(&probabilities, metrics)? },
-                seconds: Some(total(trials().map(|trial| trial.seconds))),
+                method: report::MethodInfo { name: variant.name.clone(), role },
+                outcome: MethodResults { rejections, ..set.outcome(&probabilities, metrics)? },
+                seconds: Some(total(runs().map(|run| run.seconds))),
             })
         };
         let members_scored = names.into_par_iter().zip(members).map(member);
@@ -204,10 +209,12 @@ impl Run {
                 .count();
             let score =
                 |&metric| (metric == Metric::Error).then(|| missed as f64 / labels.len() as f64);
-            let outcome =
-                Outcome { scores: metrics.iter().map(score).collect(), ..Outcome::default() };
+            let outcome = MethodResults {
+                scores: metrics.iter().map(score).collect(),
+                ..MethodResults::default()
+            };
             scored.push(Scored {
-                method: report::Method { name: "oracle".into(), role: Role::Oracle },
+                method: report::MethodInfo { name: "oracle".into(), role: MethodRole::Oracle },
                 outcome,
                 seconds: None,
             });
@@ -216,7 +223,7 @@ impl Run {
     }
 }
 
-impl Set {
+impl SplitDataset {
     fn describe(&self) -> DatasetResults {
         DatasetResults {
             name: self.name.clone(),
@@ -226,7 +233,7 @@ impl Set {
             splits: self
                 .splits
                 .iter()
-                .map(|split| report::Split { train: split.train.len(), test: split.test.len() })
+                .map(|split| report::SplitSize { train: split.train.len(), test: split.test.len() })
                 .collect(),
             ..DatasetResults::default()
         }
@@ -240,7 +247,7 @@ impl Set {
     }
 
     /// Scores the probabilities of every split's test rows, one split after another.
-    fn outcome(&self, mut probabilities: &[f32], metrics: &[Metric]) -> Result<Outcome> {
+    fn outcome(&self, mut probabilities: &[f32], metrics: &[Metric]) -> Result<MethodResults> {
         let (labels, classes) = (self.test_labels(), self.classes.count());
         let mut outcome = Tested::new(probabilities, &labels.concat(), classes)?.outcome(metrics);
         for labels in &labels {

@@ -12,13 +12,13 @@ use serde::{Deserialize, Serialize};
 
 use super::Run;
 use super::cache::{hash, seal};
-use super::set::{Body, Set};
-use super::trial::seconds;
+use super::combiner_run::seconds;
+use super::dataset::{Body, SplitDataset};
 use crate::{Error, Result, TrainingProfiles};
 
 pub(super) struct Task<'a> {
     run: &'a Run,
-    pub set: &'a Set,
+    pub set: &'a SplitDataset,
     pool: &'a Pool,
     split: usize,
     /// Whether calibration rows are set aside from the split's training rows.
@@ -59,7 +59,7 @@ struct Parts {
 impl Run {
     pub(super) fn task<'a>(
         &'a self,
-        set: &'a Set,
+        set: &'a SplitDataset,
         pool: usize,
         split: usize,
         calibrated: bool,

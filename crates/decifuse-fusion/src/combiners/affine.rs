@@ -4,8 +4,8 @@ use fearless_simd::Simd;
 use serde::{Deserialize, Serialize};
 
 use crate::kernel::Lane;
-use crate::kernel::rows::RowRule;
-use crate::rule::has_shape;
+use crate::kernel::rowwise::Rowwise;
+use crate::scorer::has_shape;
 
 /// For each member and class, an offset and a weight on each of the member's supports.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -61,7 +61,7 @@ impl Leads {
     }
 }
 
-impl RowRule for Leads {
+impl Rowwise for Leads {
     #[inline(always)]
     fn add<S: Simd, V: Lane<S>>(
         &self,

@@ -7,8 +7,8 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 use super::simple::Sum;
-use crate::kernel::{Block, Scratch, cells};
-use crate::rule::Rule;
+use crate::kernel::{Block, Scratch, classwise};
+use crate::scorer::Scorer;
 use crate::{Reference, Result};
 
 /// For each combination of the members' labels that was seen, the true classes and their counts.
@@ -35,9 +35,9 @@ impl Bks {
     }
 }
 
-impl Rule for Bks {
+impl Scorer for Bks {
     fn score(&self, block: &Block, scores: &mut [f32]) -> Result<()> {
-        cells::score(&Sum, block, scores);
+        classwise::score(&Sum, block, scores);
         let (mut decisions, mut combination) = (Scratch::new(), Scratch::new());
         block.decisions(&mut decisions);
         combination.resize(block.members(), 0);

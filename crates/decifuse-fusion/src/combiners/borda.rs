@@ -7,9 +7,9 @@ use fearless_simd::Simd;
 use serde::{Deserialize, Serialize};
 
 use crate::Result;
-use crate::kernel::rows::{self, RowRule};
+use crate::kernel::rowwise::{self, Rowwise};
 use crate::kernel::{Block, Lane, Scratch};
-use crate::rule::Rule;
+use crate::scorer::Scorer;
 
 /// Up to this many classes, comparing every pair on sixteen rows at once beats sorting each row.
 const MOST_PAIRED: usize = 256;
@@ -20,7 +20,7 @@ const MOST_PAIRED_ALONE: usize = 12;
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Borda;
 
-impl RowRule for Borda {
+impl Rowwise for Borda {
     #[inline(always)]
     fn add<S: Simd, V: Lane<S>>(
         &self,
@@ -42,10 +42,10 @@ impl RowRule for Borda {
     }
 }
 
-impl Rule for Borda {
+impl Scorer for Borda {
     fn score(&self, block: &Block, scores: &mut [f32]) -> Result<()> {
         if block.classes <= MOST_PAIRED.min(MOST_PAIRED_ALONE * block.rows) {
-            rows::score(self, block, scores);
+            rowwise::score(self, block, scores);
             return Ok(());
         }
         scores.fill(0.0);

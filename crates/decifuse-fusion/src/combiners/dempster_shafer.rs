@@ -8,9 +8,9 @@ use serde::{Deserialize, Serialize};
 use super::affine::Affine;
 use super::templates;
 use crate::kernel::decide::Link;
-use crate::kernel::rows::{self, RowRule};
+use crate::kernel::rowwise::{self, Rowwise};
 use crate::kernel::{Block, Lane};
-use crate::rule::Rule;
+use crate::scorer::Scorer;
 use crate::{Reference, Result};
 
 /// Scores the logarithm of the product of the members' beliefs, which cannot underflow.
@@ -23,7 +23,7 @@ impl DempsterShafer {
     }
 }
 
-impl RowRule for DempsterShafer {
+impl Rowwise for DempsterShafer {
     #[inline(always)]
     fn add<S: Simd, V: Lane<S>>(
         &self,
@@ -63,9 +63,9 @@ impl RowRule for DempsterShafer {
     }
 }
 
-impl Rule for DempsterShafer {
+impl Scorer for DempsterShafer {
     fn score(&self, block: &Block, scores: &mut [f32]) -> Result<()> {
-        rows::score(self, block, scores);
+        rowwise::score(self, block, scores);
         Ok(())
     }
 

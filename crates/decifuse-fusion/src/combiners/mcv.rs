@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use strum::{Display, VariantArray};
 
 use super::scheme::{Scheme, Thresholds};
-use crate::rule::{are_weights, has_shape};
+use crate::scorer::{are_weights, has_shape};
 use crate::{Error, Reference, Result};
 
 /// The parameters of `mcv`.

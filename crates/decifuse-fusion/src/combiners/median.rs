@@ -10,13 +10,13 @@ use serde::{Deserialize, Serialize};
 
 use crate::Result;
 use crate::kernel::{Block, LANES, Scratch};
-use crate::rule::Rule;
+use crate::scorer::Scorer;
 
 /// Scores twice the median: the sum of the two middle supports, which may be the same one.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Median;
 
-impl Rule for Median {
+impl Scorer for Median {
     fn score(&self, block: &Block, scores: &mut [f32]) -> Result<()> {
         // One sample allocates nothing, so it does without the network.
         let vectored = if block.rows > 1 { scores.len() / LANES } else { 0 };

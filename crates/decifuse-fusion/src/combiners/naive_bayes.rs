@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::kernel::decide::Link;
 use crate::kernel::{Block, Scratch};
-use crate::rule::{Rule, has_shape};
+use crate::scorer::{Scorer, has_shape};
 use crate::{Reference, Result};
 
 /// Logarithms, which cannot underflow.
@@ -57,7 +57,7 @@ impl NaiveBayes {
     }
 }
 
-impl Rule for NaiveBayes {
+impl Scorer for NaiveBayes {
     fn score(&self, block: &Block, scores: &mut [f32]) -> Result<()> {
         let mut decisions = Scratch::new();
         block.decisions(&mut decisions);

@@ -9,8 +9,8 @@ use serde::{Deserialize, Serialize};
 
 use super::simple::Plain;
 use crate::Result;
-use crate::kernel::{Block, Lane, Scratch, cells};
-use crate::rule::Rule;
+use crate::kernel::{Block, Lane, Scratch, classwise};
+use crate::scorer::Scorer;
 
 /// Products only shrink, so a row whose best ends above this has lost nothing that matters.
 const SAFE: f32 = 1e-30;
@@ -31,9 +31,9 @@ impl Plain for Multiply {
     }
 }
 
-impl Rule for Product {
+impl Scorer for Product {
     fn score(&self, block: &Block, scores: &mut [f32]) -> Result<()> {
-        cells::score(&Multiply, block, scores);
+        classwise::score(&Multiply, block, scores);
         dispatch!(level(), simd => redo_faint_rows(simd, block, scores));
         Ok(())
     }

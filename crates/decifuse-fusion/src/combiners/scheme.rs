@@ -1,12 +1,12 @@
 //! The fitted form of `mcv`: a low and a high threshold for each member and class.
 
-use decifuse_numeric::panels::Lanes;
+use decifuse_numeric::packed::Lanes;
 use fearless_simd::Simd;
 use serde::{Deserialize, Serialize};
 
-use crate::kernel::cells::{self, CellRule, RUN};
+use crate::kernel::classwise::{self, Classwise, RUN};
 use crate::kernel::{Block, LANES, Lane};
-use crate::rule::{Rule, are_weights, has_shape};
+use crate::scorer::{Scorer, are_weights, has_shape};
 use crate::{Error, Firings, Result};
 
 /// The thresholds, with each member's repeated so that a run of cells can start at any class.
@@ -74,7 +74,7 @@ impl Scheme {
     }
 }
 
-impl<'a> CellRule for &'a Thresholds {
+impl<'a> Classwise for &'a Thresholds {
     const READS_AHEAD: bool = true;
     type Member = [&'a [f32]; 2];
 
@@ -100,7 +100,7 @@ impl<'a> CellRule for &'a Thresholds {
 /// Loads a member's thresholds once for a whole run, which leaves the loads to the supports.
 struct Periodic<'a>(&'a [[Lanes; 2]], [f32; 3]);
 
-impl<'a> CellRule for Periodic<'a> {
+impl<'a> Classwise for Periodic<'a> {
     const READS_AHEAD: bool = true;
     type Member = &'a [Lanes; 2];
 
@@ -134,13 +134,13 @@ fn modified<S: Simd, V: Lane<S>>(
     support * support.if_at_least(V::first(simd, high), V::all(simd, raise), unraised)
 }
 
-impl Rule for Scheme {
+impl Scorer for Scheme {
     fn score(&self, block: &Block, scores: &mut [f32]) -> Result<()> {
         match &self.periodic {
             Some(bounds) => {
-                cells::score(&Periodic(bounds, self.repeated.multipliers), block, scores)
+                classwise::score(&Periodic(bounds, self.repeated.multipliers), block, scores)
             }
-            None => cells::score(&&self.repeated, block, scores),
+            None => classwise::score(&&self.repeated, block, scores),
         }
         Ok(())
     }

@@ -6,9 +6,9 @@ use fearless_simd::Simd;
 use serde::{Deserialize, Serialize};
 
 use crate::Result;
-use crate::kernel::cells::{self, CellRule};
+use crate::kernel::classwise::{self, Classwise};
 use crate::kernel::{Block, Lane};
-use crate::rule::{Rule, are_weights};
+use crate::scorer::{Scorer, are_weights};
 
 /// A rule that treats all members and classes alike.
 pub trait Plain {
@@ -54,7 +54,7 @@ impl Plain for Max {
     }
 }
 
-impl<P: Plain> CellRule for P {
+impl<P: Plain> Classwise for P {
     const START: f32 = <P as Plain>::START;
     type Member = ();
 
@@ -67,9 +67,9 @@ impl<P: Plain> CellRule for P {
     }
 }
 
-impl<P: Plain> Rule for P {
+impl<P: Plain> Scorer for P {
     fn score(&self, block: &Block, scores: &mut [f32]) -> Result<()> {
-        cells::score(self, block, scores);
+        classwise::score(self, block, scores);
         Ok(())
     }
 }
@@ -77,7 +77,7 @@ impl<P: Plain> Rule for P {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct WeightedSum(pub Vec<f32>);
 
-impl CellRule for WeightedSum {
+impl Classwise for WeightedSum {
     type Member = f32;
 
     #[inline(always)]
@@ -91,9 +91,9 @@ impl CellRule for WeightedSum {
     }
 }
 
-impl Rule for WeightedSum {
+impl Scorer for WeightedSum {
     fn score(&self, block: &Block, scores: &mut [f32]) -> Result<()> {
-        cells::score(self, block, scores);
+        classwise::score(self, block, scores);
         Ok(())
     }
 

@@ -2,14 +2,14 @@
 //!
 //! Wolpert, "Stacked generalization", Neural Networks 5(2), 1992.
 
-use decifuse_numeric::logistic::Logistic;
+use decifuse_numeric::logistic::Solver;
 use ndarray::{Array2, ArrayView2, s};
 use serde::{Deserialize, Serialize};
 
 use super::affine::{Affine, Leads};
 use crate::kernel::decide::Link;
-use crate::kernel::{Block, rows};
-use crate::rule::{Rule, are_weights};
+use crate::kernel::{Block, rowwise};
+use crate::scorer::{Scorer, are_weights};
 use crate::{Error, Reference, Result};
 
 /// The offset of a class that had no rows, whose probability is then as good as zero.
@@ -36,7 +36,7 @@ impl Stacking {
             let columns = s![.., member * kept..(member + 1) * kept];
             features.slice_mut(columns).assign(&supports.slice(s![.., classes - kept..]));
         }
-        let fit = Logistic { penalty: penalty.into(), ..Logistic::default() }
+        let fit = Solver { penalty: penalty.into(), ..Solver::default() }
             .fit(features.view(), reference.labels(), classes, None)
             .map_err(|error| Error::Solver { reason: error.to_string() })?;
 
@@ -61,9 +61,9 @@ impl Stacking {
     }
 }
 
-impl Rule for Stacking {
+impl Scorer for Stacking {
     fn score(&self, block: &Block, scores: &mut [f32]) -> Result<()> {
-        rows::score(&self.scores, block, scores);
+        rowwise::score(&self.scores, block, scores);
         Ok(())
     }
 

@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use super::affine::{Affine, Leads};
 use crate::kernel::decide::{self, Link};
-use crate::kernel::{Block, rows};
-use crate::rule::Rule;
+use crate::kernel::{Block, rowwise};
+use crate::scorer::Scorer;
 use crate::{Reference, Result};
 
 /// The scale is one number, which this many scores settle.
@@ -49,13 +49,13 @@ impl Templates {
         let (sample, used) =
             (profiles.select_rows(&sample)?, Vec::from_iter(0..profiles.members()));
         let mut scores = vec![0.0; labels.len() * profiles.classes()];
-        rows::score(&nearness, &Block::new(&sample, &used, 0..labels.len(), None), &mut scores);
+        rowwise::score(&nearness, &Block::new(&sample, &used, 0..labels.len(), None), &mut scores);
         Ok(Self { nearness, scale: likeliest_scale(&scores, &labels) })
     }
 
     /// Writes one less the mean squared difference from each template.
     pub fn similarities(&self, block: &Block, out: &mut [f32]) {
-        rows::score(&self.nearness, block, out);
+        rowwise::score(&self.nearness, block, out);
         let (members, classes) = (block.members(), block.classes);
         for (row, scores) in out.chunks_exact_mut(classes).enumerate() {
             let distance = |member: usize| {
@@ -102,9 +102,9 @@ fn likeliest_scale(scores: &[f32], labels: &[usize]) -> f32 {
     (low * high).sqrt()
 }
 
-impl Rule for Templates {
+impl Scorer for Templates {
     fn score(&self, block: &Block, scores: &mut [f32]) -> Result<()> {
-        rows::score(&self.nearness, block, scores);
+        rowwise::score(&self.nearness, block, scores);
         Ok(())
     }
 

@@ -8,9 +8,9 @@ use fearless_simd::{Simd, dispatch};
 use fearless_simd_macros::simd;
 use serde::{Deserialize, Serialize};
 
-use crate::kernel::rows::{self, RowRule};
+use crate::kernel::rowwise::{self, Rowwise};
 use crate::kernel::{Block, Lane, decide};
-use crate::rule::{Rule, are_weights};
+use crate::scorer::{Scorer, are_weights};
 use crate::{Reference, Result};
 
 /// The weight of each member's vote.
@@ -26,7 +26,7 @@ pub fn log_odds(reference: &Reference) -> Vec<f64> {
     reference.accuracies().into_iter().map(|a| (odds(a) * rivals).ln().max(0.0)).collect()
 }
 
-impl RowRule for Vote {
+impl Rowwise for Vote {
     #[inline(always)]
     fn add<S: Simd, V: Lane<S>>(
         &self,
@@ -40,10 +40,10 @@ impl RowRule for Vote {
     }
 }
 
-impl Rule for Vote {
+impl Scorer for Vote {
     fn score(&self, block: &Block, scores: &mut [f32]) -> Result<()> {
         if block.classes < decide::WIDE {
-            rows::score(self, block, scores);
+            rowwise::score(self, block, scores);
         } else {
             dispatch!(level(), simd => count_wide_rows(simd, self, block, scores));
         }

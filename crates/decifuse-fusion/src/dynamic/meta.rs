@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::space::{Neighbours, Space};
 use super::{Competence, Local, Region};
 use crate::kernel::Block;
-use crate::rule::has_shape;
+use crate::scorer::has_shape;
 use crate::{Reference, Result};
 
 /// The number of neighbours among profiles.

@@ -14,7 +14,7 @@ use meta::Meta;
 use space::Space;
 
 use crate::kernel::{Block, Scratch};
-use crate::rule::Rule;
+use crate::scorer::Scorer;
 use crate::{Error, Reference, Result};
 
 /// The parameters of a dynamic selector.
@@ -149,7 +149,7 @@ impl Region<'_> {
     }
 }
 
-impl Rule for Local {
+impl Scorer for Local {
     fn score(&self, block: &Block, scores: &mut [f32]) -> Result<()> {
         let (mut decisions, mut weights) =
             (Scratch::new(), vec![0.0; block.rows * block.members()]);

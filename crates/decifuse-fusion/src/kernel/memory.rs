@@ -1,6 +1,6 @@
 //! Buffers, and how they meet the caches.
 
-use decifuse_numeric::panels::Lanes;
+use decifuse_numeric::packed::Lanes;
 
 use super::LANES;
 

@@ -4,12 +4,12 @@
 //! operations in the same order. So a row's result does not depend on the batch it is in.
 
 mod block;
-pub mod cells;
+pub mod classwise;
 pub mod decide;
 pub mod gram;
 mod lane;
 mod memory;
-pub mod rows;
+pub mod rowwise;
 pub mod tiles;
 
 pub use block::Block;

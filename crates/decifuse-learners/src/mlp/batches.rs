@@ -1,7 +1,7 @@
 //! Training rows, dealt at random into panels once. A batch is any twelve of those panels.
 
 use decifuse_numeric::folds::shuffled;
-use decifuse_numeric::panels::{LANES, Lanes, Panels};
+use decifuse_numeric::packed::{LANES, Lanes, PackedRows};
 
 use super::network::SLAB;
 use crate::{Seed, TrainingSet};
@@ -10,7 +10,7 @@ use crate::{Seed, TrainingSet};
 pub(super) const BATCH: usize = 2 * SLAB;
 
 pub(super) struct Batches {
-    pub features: Panels,
+    pub features: PackedRows,
     /// Each row's position among the classes.
     pub labels: Vec<Lanes>,
     /// Each row's weight, over that of a mean batch. Blank rows, which even out the batches, have 0.
@@ -27,7 +27,7 @@ impl Batches {
         let total: f64 = (0..labels.len()).map(|row| f64::from(training.weight(row))).sum();
         let weight = (total / count as f64) as f32;
         Self {
-            features: Panels::new(
+            features: PackedRows::new(
                 training.columns(),
                 rows().map(|row| row.map_or(&[][..], |row| training.row(row))),
             ),

@@ -15,7 +15,7 @@ pub(crate) use self::model::MlpModel;
 use self::network::{MOST_UNITS, Network};
 use crate::built_in::Saved;
 use crate::error::require;
-use crate::present::Present;
+use crate::seen_classes::SeenClasses;
 use crate::{Error, Fitted, Learner, Seed, Size, TrainingSet};
 
 const NOT_CONVERGED: &str = "training stopped at its cap while the loss was still falling fast, so \
@@ -59,7 +59,7 @@ impl Learner for Mlp {
 
     fn fit(&self, training: &TrainingSet, seed: Seed) -> Result<Fitted, Error> {
         self.check(training.size())?;
-        let (present, labels) = Present::of(training);
+        let (present, labels) = SeenClasses::of(training);
         let batches = Batches::new(training, &labels, seed.derive("rows"));
         let train = |&units: &usize| {
             let mut rng = seed.derive(units).rng();

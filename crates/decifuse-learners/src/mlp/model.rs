@@ -1,6 +1,6 @@
 //! Fitted networks.
 
-use decifuse_numeric::panels::{LANES, Panels};
+use decifuse_numeric::packed::{LANES, PackedRows};
 use decifuse_numeric::pick;
 use decifuse_numeric::simd::level;
 use fearless_simd::dispatch;
@@ -9,12 +9,12 @@ use serde::{Deserialize, Serialize};
 use super::network::{MOST_UNITS, Network, SLAB, slab};
 use crate::built_in::SavedModel;
 use crate::error::sound;
-use crate::present::Present;
+use crate::seen_classes::SeenClasses;
 use crate::{Error, Model};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct MlpModel {
-    pub(super) present: Present,
+    pub(super) present: SeenClasses,
     pub(super) networks: Vec<Network>,
 }
 
@@ -40,7 +40,7 @@ impl MlpModel {
         for (first_row, rows) in
             (0..).step_by(PANELS * LANES).zip(rows.chunks(PANELS * LANES * columns))
         {
-            let panels = Panels::new(columns, rows.chunks_exact(columns));
+            let panels = PackedRows::new(columns, rows.chunks_exact(columns));
             let features = std::array::from_fn(|at| panels.panel(at.min(panels.count() - 1)));
             for (network, out) in self.networks.iter().zip(out.chunks_exact_mut(each)) {
                 let hidden = &mut hidden[..network.shape[1]];

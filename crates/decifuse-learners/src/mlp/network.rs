@@ -1,7 +1,7 @@
 //! A network's weights, and its forward pass over several panels of rows at once.
 
 use decifuse_numeric::Rng;
-use decifuse_numeric::panels::Lanes;
+use decifuse_numeric::packed::Lanes;
 use decifuse_numeric::simd::exp;
 use fearless_simd::f32x16;
 use fearless_simd::prelude::*;

@@ -1,7 +1,7 @@
 //! Back-propagation, and Adam (Kingma and Ba, "Adam: a method for stochastic optimization", 2015).
 
 use decifuse_numeric::Rng;
-use decifuse_numeric::panels::{LANES, Lanes};
+use decifuse_numeric::packed::{LANES, Lanes};
 use decifuse_numeric::simd::{level, ln};
 use fearless_simd::prelude::*;
 use fearless_simd::{dispatch, f32x16};

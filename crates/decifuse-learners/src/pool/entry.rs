@@ -15,7 +15,7 @@ use crate::{Bagging, Error, Fitted, Learner, Size, Spec, TrainingSet};
 #[serde(rename_all = "kebab-case")]
 pub struct Entry {
     name: Option<String>,
-    columns: Option<Vec<Column>>,
+    columns: Option<Vec<ColumnRef>>,
     max_rows: Option<usize>,
     bagging: Option<Bagging>,
     /// Which bag this is, once separate bags have become entries of their own.
@@ -31,7 +31,7 @@ pub struct Entry {
 /// A column that a member reads.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(untagged, expecting = "a column's name, or a feature's index")]
-pub enum Column {
+pub enum ColumnRef {
     /// Every feature that came from the column of this name.
     Name(String),
     /// The feature at this index, counted from 0 after encoding.
@@ -76,7 +76,7 @@ impl Entry {
 
     /// Lets it see only these columns.
     #[must_use]
-    pub fn on_columns(self, columns: impl IntoIterator<Item = Column>) -> Self {
+    pub fn on_columns(self, columns: impl IntoIterator<Item = ColumnRef>) -> Self {
         Self { columns: Some(columns.into_iter().collect()), ..self }
     }
 
@@ -152,14 +152,14 @@ impl Entry {
         let mut features = BTreeSet::new();
         for column in columns {
             let is_meant = |feature: &usize| match column {
-                Column::Name(name) => names.get(*feature) == Some(name),
-                Column::Index(index) => feature == index,
+                ColumnRef::Name(name) => names.get(*feature) == Some(name),
+                ColumnRef::Index(index) => feature == index,
             };
             let mut found = (0..training.columns()).filter(is_meant).peekable();
             if found.peek().is_none() {
                 let (column, suggestion) = match column {
-                    Column::Name(name) => (name.clone(), closest(name, names)),
-                    Column::Index(index) => (index.to_string(), None),
+                    ColumnRef::Name(name) => (name.clone(), closest(name, names)),
+                    ColumnRef::Index(index) => (index.to_string(), None),
                 };
                 return Err(Error::UnknownColumn { member: self.title(), column, suggestion });
             }

@@ -10,7 +10,7 @@ use std::ops::ControlFlow;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use decifuse_numeric::Seed;
-pub use entry::{Column, Entry};
+pub use entry::{ColumnRef, Entry};
 pub use fitted::FittedPool;
 use ndarray::Array3;
 use rayon::prelude::*;

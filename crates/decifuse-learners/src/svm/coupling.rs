@@ -1,7 +1,7 @@
 //! Class probabilities from those of each pair: the second method of Wu, Lin and Weng, "Probability
 //! estimates for multi-class classification by pairwise coupling", JMLR 5, 2004.
 
-use decifuse_numeric::panels::Lanes;
+use decifuse_numeric::packed::Lanes;
 use decifuse_numeric::simd::{exp, level};
 use fearless_simd::prelude::*;
 use fearless_simd::{dispatch, f32x16};

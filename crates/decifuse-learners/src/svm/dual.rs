@@ -6,7 +6,7 @@
 
 use std::collections::BinaryHeap;
 
-use decifuse_numeric::panels::Lanes;
+use decifuse_numeric::packed::Lanes;
 use rayon::prelude::*;
 
 use super::gram::Gram;

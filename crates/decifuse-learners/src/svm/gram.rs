@@ -7,7 +7,7 @@ use std::borrow::Cow;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use decifuse_numeric::panels::{Lanes, Panels};
+use decifuse_numeric::packed::{Lanes, PackedRows};
 use decifuse_numeric::simd::level;
 use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
@@ -28,7 +28,7 @@ const STRETCH: usize = 24;
 pub(super) struct Gram<'a> {
     kernel: KernelFunction,
     features: Cow<'a, [f32]>,
-    panels: Panels,
+    panels: PackedRows,
     diagonal: Vec<Lanes>,
     kept: Vec<OnceLock<Box<[Lanes]>>>,
     /// How many more rows the budget allows.
@@ -39,7 +39,7 @@ pub(super) struct Gram<'a> {
 
 impl<'a> Gram<'a> {
     pub fn new(kernel: KernelFunction, features: Cow<'a, [f32]>, width: usize) -> Self {
-        let panels = Panels::new(width, features.chunks_exact(width));
+        let panels = PackedRows::new(width, features.chunks_exact(width));
         let (diagonal, kept) =
             (kernel.diagonal(&features, width), vec![OnceLock::new(); panels.rows()]);
         let room = if width < NARROW { 0 } else { BUDGET / kept.len() }.into();

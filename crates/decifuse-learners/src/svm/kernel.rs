@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use decifuse_numeric::panels::{Lanes, Panels};
+use decifuse_numeric::packed::{Lanes, PackedRows};
 use decifuse_numeric::simd::{exp, level};
 use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
@@ -22,7 +22,13 @@ pub(super) enum KernelFunction {
 
 impl KernelFunction {
     /// Writes the kernel of each query with the rows of `panels`, query after query.
-    pub fn evaluate(self, rows: &Panels, queries: &[f32], panels: Range<usize>, out: &mut [Lanes]) {
+    pub fn evaluate(
+        self,
+        rows: &PackedRows,
+        queries: &[f32],
+        panels: Range<usize>,
+        out: &mut [Lanes],
+    ) {
         let out = &mut out[..queries.len() / rows.width() * panels.len()];
         match self {
             Self::Rbf { .. } => rows.squared_distances(queries, panels, out),

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use decifuse_numeric::panels::{LANES, Lanes, Panels};
+use decifuse_numeric::packed::{LANES, Lanes, PackedRows};
 use decifuse_numeric::pick;
 use decifuse_numeric::simd::level;
 use fearless_simd::prelude::*;
@@ -15,7 +15,7 @@ use super::kernel::{KernelFunction, MAX_DEGREE};
 use super::platt::Sigmoid;
 use crate::built_in::SavedModel;
 use crate::error::sound;
-use crate::present::Present;
+use crate::seen_classes::SeenClasses;
 use crate::{Error, Model};
 
 #[derive(Clone, Debug, Deserialize)]
@@ -23,7 +23,7 @@ use crate::{Error, Model};
 pub(crate) struct SvmModel {
     parts: Parts,
     /// The support vectors, with each class starting a new panel. The linear kernel has none.
-    support: Panels,
+    support: PackedRows,
     /// Each class's panels.
     spans: Vec<Range<usize>>,
     /// For each member, its multipliers for the panels of both classes, pair after pair.
@@ -34,7 +34,7 @@ pub(crate) struct SvmModel {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Parts {
     pub columns: usize,
-    pub present: Present,
+    pub present: SeenClasses,
     pub kernel: KernelFunction,
     /// How many support vectors each class has; empty under the linear kernel.
     pub support_counts: Vec<usize>,
@@ -65,7 +65,7 @@ impl Model for SvmModel {
             kernel.evaluate(&self.support, rows, 0..self.support.count(), &mut kernels);
             for (member, out) in out.chunks_exact_mut(each).enumerate() {
                 if *kernel == KernelFunction::Linear {
-                    let panel = Panels::new(*columns, rows.chunks_exact(*columns));
+                    let panel = PackedRows::new(*columns, rows.chunks_exact(*columns));
                     panel.dots(&machines[member].coefficients, 0..1, &mut sums);
                 } else {
                     let count = rows.len() / columns;
@@ -159,7 +159,7 @@ impl TryFrom<Parts> for SvmModel {
             padded.resize(padded.len().next_multiple_of(LANES), &[][..]);
             spans.push(start..padded.len() / LANES);
         }
-        let support = Panels::new(*columns, padded.into_iter());
+        let support = PackedRows::new(*columns, padded.into_iter());
         let lay_out = |machine: &Machine| {
             let mut coefficients = machine.coefficients.iter().copied();
             let counts =

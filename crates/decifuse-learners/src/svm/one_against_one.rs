@@ -10,7 +10,7 @@ use super::model::{Machine, Parts, SvmModel};
 use super::platt::Sigmoid;
 use super::problem::{Problem, Solution};
 use crate::built_in::Saved;
-use crate::present::Present;
+use crate::seen_classes::SeenClasses;
 use crate::{Error, Fitted, Seed, TrainingSet};
 
 const PLATT_FOLDS: usize = 5;
@@ -33,7 +33,7 @@ pub(super) fn fit(
     seed: Seed,
     solve: &Solver,
 ) -> Result<Fitted, Error> {
-    let (present, labels) = Present::of(training);
+    let (present, labels) = SeenClasses::of(training);
     let mut class_rows = vec![Vec::new(); present.count()];
     labels.iter().enumerate().for_each(|(row, &label)| class_rows[label].push(row));
     let mut fold_of = vec![0; labels.len()];

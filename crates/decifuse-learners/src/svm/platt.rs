@@ -1,7 +1,7 @@
 //! Platt scaling, fitted as in Lin, Lin and Weng, "A note on Platt's probabilistic outputs for
 //! support vector machines", Machine Learning 68, 2007.
 
-use decifuse_numeric::panels::Lanes;
+use decifuse_numeric::packed::Lanes;
 use decifuse_numeric::simd::{exp, level, ln};
 use fearless_simd::prelude::*;
 use fearless_simd::{dispatch, f32x16};

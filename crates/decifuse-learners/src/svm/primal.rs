@@ -6,7 +6,7 @@
 //! near the margin curve it.
 
 use decifuse_numeric::cholesky::Symmetric;
-use decifuse_numeric::panels::{LANES, Lanes, Panels};
+use decifuse_numeric::packed::{LANES, Lanes, PackedRows};
 use decifuse_numeric::simd::{level, set_bits};
 use fearless_simd::prelude::*;
 use fearless_simd::{dispatch, f32x16};
@@ -26,7 +26,7 @@ pub(super) fn suits(problem: &Problem) -> bool {
 }
 
 pub(super) fn solve(problem: &Problem, c: f32) -> Solution {
-    let panels = Panels::new(problem.width, problem.features.chunks_exact(problem.width));
+    let panels = PackedRows::new(problem.width, problem.features.chunks_exact(problem.width));
     let mut primal = Primal::new(problem, &panels, c);
     let mean_limit = c * problem.weights.iter().sum::<f32>() / problem.rows() as f32;
     // With this first penalty every row starts out free, so the first step is to least squares.
@@ -50,7 +50,7 @@ pub(super) fn solve(problem: &Problem, c: f32) -> Solution {
 #[derive(Clone)]
 struct Primal<'a> {
     problem: &'a Problem,
-    panels: &'a Panels,
+    panels: &'a PackedRows,
     limits: Vec<Lanes>,
     penalty: f32,
     plane: Vec<f64>,
@@ -75,7 +75,7 @@ struct Step {
 }
 
 impl<'a> Primal<'a> {
-    fn new(problem: &'a Problem, panels: &'a Panels, c: f32) -> Self {
+    fn new(problem: &'a Problem, panels: &'a PackedRows, c: f32) -> Self {
         let size = problem.width + 1;
         Self {
             problem,

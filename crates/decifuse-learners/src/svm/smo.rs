@@ -1,7 +1,7 @@
 //! Sequential minimal optimisation with second-order selection (Fan, Chen and Lin, "Working set
 //! selection using second order information for training support vector machines", JMLR 6, 2005).
 
-use decifuse_numeric::panels::{LANES, Lanes};
+use decifuse_numeric::packed::{LANES, Lanes};
 use decifuse_numeric::simd::level;
 use fearless_simd::prelude::*;
 use fearless_simd::{dispatch, f32x16, u32x16};

@@ -1,7 +1,7 @@
 //! The best cut of one feature among the rows of one node of a classification tree.
 
 use decifuse_numeric::Rng;
-use decifuse_numeric::panels::{LANES, Lanes};
+use decifuse_numeric::packed::{LANES, Lanes};
 use decifuse_numeric::simd::level;
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, f32x16};

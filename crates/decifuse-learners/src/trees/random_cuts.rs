@@ -1,7 +1,7 @@
 //! Cuts drawn uniformly from the range of a node's values, for extremely randomised trees.
 
 use decifuse_numeric::Rng;
-use decifuse_numeric::panels::{LANES, Lanes};
+use decifuse_numeric::packed::{LANES, Lanes};
 use decifuse_numeric::simd::level;
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, f32x16};

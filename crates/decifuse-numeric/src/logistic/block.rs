@@ -6,12 +6,12 @@ use fearless_simd::prelude::*;
 use fearless_simd::{dispatch, f32x16};
 use fearless_simd_macros::simd;
 
-use crate::panels::{LANES, Lanes, Panels};
+use crate::packed::{LANES, Lanes, PackedRows};
 use crate::simd::{exp, level, ln};
 
 pub(super) struct Block {
     /// Centred features, then a constant 1.
-    pub features: Panels,
+    pub features: PackedRows,
     /// Each row's position among the present classes.
     pub targets: Vec<Lanes>,
     pub weights: Vec<Lanes>,

@@ -1,11 +1,11 @@
 //! Multinomial logistic regression with an L2 penalty.
 //!
 //! ```
-//! use decifuse_numeric::logistic::Logistic;
+//! use decifuse_numeric::logistic::Solver;
 //! use ndarray::array;
 //!
 //! let features = array![[-2.0], [-1.0], [1.0], [2.0]];
-//! let fit = Logistic::default().fit(features.view(), &[0, 0, 1, 1], 2, None)?;
+//! let fit = Solver::default().fit(features.view(), &[0, 0, 1, 1], 2, None)?;
 //! let mut probabilities = [0.0; 2];
 //! fit.model.predict(&[3.0], &mut probabilities);
 //! assert!(fit.converged && probabilities[1] > 0.9);
@@ -25,7 +25,7 @@ use problem::Problem;
 ///
 /// As in scikit-learn, where `C = 1 / penalty`, two classes share one vector of coefficients.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Logistic {
+pub struct Solver {
     /// The strength of the penalty, above 0.
     pub penalty: f64,
     /// The most steps to take.
@@ -35,7 +35,7 @@ pub struct Logistic {
     pub tolerance: f64,
 }
 
-impl Default for Logistic {
+impl Default for Solver {
     fn default() -> Self {
         Self { penalty: 1.0, max_iterations: 500, tolerance: 1e-6 }
     }
@@ -43,7 +43,7 @@ impl Default for Logistic {
 
 /// The result of a fit.
 #[derive(Clone, Debug)]
-pub struct Fit {
+pub struct Solution {
     /// The fitted model.
     pub model: LogisticModel,
     /// False if the solver stopped at `max_iterations`.
@@ -60,7 +60,7 @@ fn need(holds: bool, what: &'static str) -> Result<(), Error> {
     if holds { Ok(()) } else { Err(Error(what)) }
 }
 
-impl Logistic {
+impl Solver {
     /// Fits `[rows, columns]` features. A class with no weight among the rows gets probability 0.
     pub fn fit(
         &self,
@@ -68,7 +68,7 @@ impl Logistic {
         labels: &[usize],
         classes: usize,
         weights: Option<&[f32]>,
-    ) -> Result<Fit, Error> {
+    ) -> Result<Solution, Error> {
         self.fit_from(None, features, labels, classes, weights)
     }
 
@@ -81,11 +81,11 @@ impl Logistic {
         labels: &[usize],
         classes: usize,
         weights: Option<&[f32]>,
-    ) -> Result<Fit, Error> {
+    ) -> Result<Solution, Error> {
         need(self.penalty > 0.0 && self.penalty.is_finite(), "a positive penalty")?;
         let problem = Problem::new(features, labels, classes, weights, self.penalty)?;
         let (solution, converged) = solver::minimise(&problem, problem.start(start), self);
-        Ok(Fit { model: problem.model(&solution)?, converged })
+        Ok(Solution { model: problem.model(&solution)?, converged })
     }
 }
 
@@ -118,7 +118,7 @@ mod tests {
             for (rows, columns, classes) in [(50, 1, 2), (1100, 7, 3), (40, 300, 2), (600, 21, 19)]
             {
                 let (features, labels, weights) = noisy(rows, columns, classes);
-                let settings = Logistic { penalty: 2.0, tolerance: 1e-9, ..Logistic::default() };
+                let settings = Solver { penalty: 2.0, tolerance: 1e-9, ..Solver::default() };
                 let fit = settings.fit(features.view(), &labels, classes, Some(&weights)).unwrap();
                 assert!(fit.converged);
                 let mut residuals = predict(&fit.model, &features);
@@ -137,7 +137,7 @@ mod tests {
     #[test]
     fn absent_classes_get_nothing() {
         let features = array![[-1.0], [-2.0], [1.0], [2.0]];
-        let fit = |labels| Logistic::default().fit(features.view(), labels, 4, None).unwrap().model;
+        let fit = |labels| Solver::default().fit(features.view(), labels, 4, None).unwrap().model;
         let two = predict(&fit(&[3, 3, 1, 1]), &features);
         assert_eq!((two[[0, 0]], two[[0, 2]]), (0.0, 0.0));
         assert_eq!(argmax(two.row(0).as_slice().unwrap()), 3);
@@ -147,8 +147,8 @@ mod tests {
     #[test]
     fn a_warm_start_needs_fewer_steps() {
         let (features, labels, _) = noisy(300, 6, 3);
-        let solved = Logistic::default().fit(features.view(), &labels, 3, None).unwrap().model;
-        let brief = Logistic { max_iterations: 2, tolerance: 1e-5, ..Logistic::default() };
+        let solved = Solver::default().fit(features.view(), &labels, 3, None).unwrap().model;
+        let brief = Solver { max_iterations: 2, tolerance: 1e-5, ..Solver::default() };
         let from = |start| brief.fit_from(start, features.view(), &labels, 3, None).unwrap();
         assert!(from(Some(&solved)).converged && !from(None).converged);
     }
@@ -156,7 +156,7 @@ mod tests {
     #[test]
     fn bad_input_is_refused() {
         let fit = |x: f32, label, weight| {
-            Logistic::default().fit(array![[x]].view(), &[label], 2, Some(&[weight])).is_ok()
+            Solver::default().fit(array![[x]].view(), &[label], 2, Some(&[weight])).is_ok()
         };
         assert!(fit(0.0, 1, 1.0));
         assert!(!fit(f32::NAN, 1, 1.0) && !fit(0.0, 2, 1.0) && !fit(0.0, 1, 0.0));

@@ -7,7 +7,7 @@ use ndarray::{Array2, ArrayView1};
 use serde::{Deserialize, Serialize};
 
 use super::{Error, need};
-use crate::panels::{LANES, Lanes, Panels};
+use crate::packed::{LANES, Lanes, PackedRows};
 use crate::simd::{exp, level, map_in_place};
 
 /// Rows whose scores are held at once.
@@ -18,7 +18,7 @@ const BLOCK_ROWS: usize = 64;
 #[serde(try_from = "Plain", into = "Plain")]
 pub struct LogisticModel {
     plain: Plain,
-    panels: Panels,
+    panels: PackedRows,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -149,7 +149,7 @@ impl TryFrom<Plain> for LogisticModel {
             intercepts.iter().chain(coefficients).all(|value| value.is_finite()),
             "finite values",
         )?;
-        Ok(Self { panels: Panels::new(width, coefficients.chunks_exact(width)), plain })
+        Ok(Self { panels: PackedRows::new(width, coefficients.chunks_exact(width)), plain })
     }
 }
 

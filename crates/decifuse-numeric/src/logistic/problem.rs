@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use super::block::Block;
 use super::model::Plain;
 use super::{Error, LogisticModel, need};
-use crate::panels::{LANES, Lanes, Panels};
+use crate::packed::{LANES, Lanes, PackedRows};
 
 /// The values in a block, which stays in cache between two products and is summed in f32.
 const BLOCK_VALUES: usize = 1 << 16;
@@ -79,7 +79,7 @@ impl Problem {
                     .for_each(|to, from, mean| *to = from - mean);
             }
             Block {
-                features: Panels::new(
+                features: PackedRows::new(
                     columns + 1,
                     centred.chunks_exact(columns + 1).take(labels.len()),
                 ),

@@ -7,7 +7,7 @@ use std::collections::VecDeque;
 
 use ndarray::{ArrayView1, ArrayViewMut1};
 
-use super::Logistic;
+use super::Solver;
 use super::problem::{Point, Problem};
 use crate::cholesky::Cholesky;
 
@@ -16,11 +16,7 @@ const MAX_HALVINGS: usize = 30;
 const MAX_FACTORED_WIDTH: usize = 1024;
 
 /// The best parameters found, and whether they met the tolerance.
-pub(super) fn minimise(
-    problem: &Problem,
-    start: Vec<f64>,
-    settings: &Logistic,
-) -> (Vec<f64>, bool) {
+pub(super) fn minimise(problem: &Problem, start: Vec<f64>, settings: &Solver) -> (Vec<f64>, bool) {
     let mut point = problem.evaluate(start);
     let mut history = VecDeque::<Step>::new();
     let mut hessian = Hessian::at(problem, &point);

@@ -12,7 +12,7 @@ use super::shortlist::{RUN, Shortlist, Ties};
 use super::{IndexError, Neighbour, Saved, check_rows};
 use crate::Seed;
 use crate::folds::shuffled;
-use crate::panels::{Lanes, Panels};
+use crate::packed::{Lanes, PackedRows};
 
 /// Beyond this many features a tree saves nothing, and can grow deep enough to fill the stack.
 const MOST_FEATURES: usize = 16;
@@ -74,7 +74,7 @@ impl KdTree {
             let candidates =
                 self.candidates(query, k).unwrap_or_else(|| (0..self.rows()).collect());
             let values: Vec<f32> = candidates.iter().flat_map(|&at| self.point(at)).collect();
-            let panels = Panels::new(self.width(), values.chunks_exact(self.width()));
+            let panels = PackedRows::new(self.width(), values.chunks_exact(self.width()));
             let mut distances = Lanes::zeros(candidates.len().next_multiple_of(RUN));
             panels.squared_distances(query, 0..panels.count(), &mut distances);
             Lanes::flat_mut(&mut distances)[candidates.len()..].fill(f32::INFINITY);

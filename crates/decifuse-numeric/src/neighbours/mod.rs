@@ -12,7 +12,7 @@
 //! # Ok::<(), decifuse_numeric::neighbours::IndexError>(())
 //! ```
 
-mod cells;
+mod boxes;
 #[cfg(feature = "linfa-nn")]
 mod kd_tree;
 mod shortlist;
@@ -21,11 +21,11 @@ mod tests;
 
 use serde::{Deserialize, Serialize};
 
-use self::cells::Cells;
+use self::boxes::Boxes;
 #[cfg(feature = "linfa-nn")]
 pub use self::kd_tree::KdTree;
 use self::shortlist::{RUN, Shortlist, Ties};
-use crate::panels::{LANES, Lanes, Panels};
+use crate::packed::{LANES, Lanes, PackedRows};
 
 /// Queries that share one pass over the rows.
 const QUERIES: usize = 8;
@@ -40,10 +40,10 @@ const PANELS: usize = 48;
 #[serde(try_from = "Saved", into = "Saved")]
 pub struct Index {
     /// The rows, and then rows at infinity up to a whole run.
-    panels: Panels,
+    panels: PackedRows,
     /// Which row is at each position of the panels.
     order: Vec<usize>,
-    cells: Option<Cells>,
+    boxes: Option<Boxes>,
 }
 
 /// A reference row near a query.
@@ -87,22 +87,22 @@ impl Index {
     /// Indexes a copy of `values`, which are rows of `width` features, one after another.
     pub fn new(values: &[f32], width: usize) -> Result<Self, IndexError> {
         check_rows(values, width)?;
-        let in_cells = Cells::sort(values, width)
-            .map(|(cells, order)| Self::arranged(values, order, Some(cells)));
+        let in_boxes = Boxes::sort(values, width)
+            .map(|(boxes, order)| Self::arranged(values, order, Some(boxes)));
         let in_order = || Self::arranged(values, (0..values.len() / width).collect(), None);
-        Ok(in_cells.filter(Self::cells_save_time).unwrap_or_else(in_order))
+        Ok(in_boxes.filter(Self::boxes_save_time).unwrap_or_else(in_order))
     }
 
-    fn arranged(values: &[f32], order: Vec<usize>, cells: Option<Cells>) -> Self {
+    fn arranged(values: &[f32], order: Vec<usize>, boxes: Option<Boxes>) -> Self {
         let width = values.len() / order.len();
         let far = vec![f32::INFINITY; width];
         let row = |at: usize| order.get(at).map_or(&far[..], |row| &values[row * width..][..width]);
-        let panels = Panels::new(width, (0..order.len().next_multiple_of(RUN)).map(row));
-        Self { panels, order, cells }
+        let panels = PackedRows::new(width, (0..order.len().next_multiple_of(RUN)).map(row));
+        Self { panels, order, boxes }
     }
 
-    /// Tries a few rows as queries. A row in a cell costs about three times a row in a full scan.
-    fn cells_save_time(&self) -> bool {
+    /// Tries a few rows as queries. A row in a box costs about three times a row in a full scan.
+    fn boxes_save_time(&self) -> bool {
         const TRIALS: usize = 24;
         let rows = (0..TRIALS).flat_map(|trial| self.panels.row(trial * self.rows() / TRIALS));
         let measured = self.search(&rows.collect::<Vec<_>>(), 10, Ties::Cut, &mut |_, _| {});
@@ -158,8 +158,8 @@ impl Index {
     /// Returns the number of distances that it measured.
     fn search(&self, queries: &[f32], k: usize, ties: Ties, visit: &mut Visit) -> usize {
         let shortlist = Shortlist::new(&self.order, k, ties);
-        match &self.cells {
-            Some(cells) => cells.search(&self.panels, queries, shortlist, visit),
+        match &self.boxes {
+            Some(boxes) => boxes.search(&self.panels, queries, shortlist, visit),
             None => self.scan(queries, shortlist, visit),
         }
     }

@@ -5,7 +5,7 @@ use fearless_simd::{dispatch, f32x16};
 use fearless_simd_macros::simd;
 
 use super::Neighbour;
-use crate::panels::{LANES, Lanes};
+use crate::packed::{LANES, Lanes};
 use crate::simd::{level, set_bits};
 
 /// Rows that are compared with the bound together, a bit of one word for each.

@@ -75,14 +75,14 @@ fn every_kind_of_search_finds_the_same_bits() {
             let (values, mut queries): (Vec<f32>, Vec<f32>) =
                 (scaled(3000 * width, "rows"), scaled(30 * width, "queries"));
             queries[..3].copy_from_slice(&[1e30, f32::NAN, f32::INFINITY]);
-            let (cells, order) = Cells::sort(&values, width).unwrap();
-            let in_cells = Index::arranged(&values, order, Some(cells));
+            let (boxes, order) = Boxes::sort(&values, width).unwrap();
+            let in_boxes = Index::arranged(&values, order, Some(boxes));
             let in_order = Index::arranged(&values, (0..3000).collect(), None);
-            assert_eq!(Saved::from(in_cells.clone()).values, values);
+            assert_eq!(Saved::from(in_boxes.clone()).values, values);
             for k in [0, 1, 9, 70] {
                 let expected = all_found(|visit| in_order.nearest_with_ties(&queries, k, visit));
                 assert!(
-                    all_found(|visit| in_cells.nearest_with_ties(&queries, k, visit)) == expected
+                    all_found(|visit| in_boxes.nearest_with_ties(&queries, k, visit)) == expected
                 );
                 #[cfg(feature = "linfa-nn")]
                 {
@@ -98,10 +98,10 @@ fn every_kind_of_search_finds_the_same_bits() {
 }
 
 #[test]
-fn cells_are_used_only_where_they_spare_most_rows() {
-    let has_cells =
-        |width| Index::new(&grid(3000 * width, 1000, "rows"), width).unwrap().cells.is_some();
-    assert!(has_cells(2) && !has_cells(20));
+fn boxes_are_used_only_where_they_spare_most_rows() {
+    let has_boxes =
+        |width| Index::new(&grid(3000 * width, 1000, "rows"), width).unwrap().boxes.is_some();
+    assert!(has_boxes(2) && !has_boxes(20));
 }
 
 #[test]

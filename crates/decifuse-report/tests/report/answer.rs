@@ -1,6 +1,6 @@
 //! What the report concludes.
 
-use decifuse_report::{Direction, Report, Results, Split};
+use decifuse_report::{Direction, Report, Results, SplitSize};
 
 use crate::fixture::results;
 
@@ -64,7 +64,7 @@ fn one_data_set_gets_the_corrected_t_test() {
 fn one_split_gets_mcnemar_or_no_interval() {
     let mut results = with_errors(&[[0.10, 0.12, 0.16, 0.2]]);
     let dataset = &mut results.datasets[0];
-    dataset.splits = vec![Split { train: 300, test: 100 }];
+    dataset.splits = vec![SplitSize { train: 300, test: 100 }];
     dataset.outcomes.iter_mut().for_each(|outcome| outcome.split_scores.clear());
     for (method, wrong) in [(0, 10), (2, 16)] {
         dataset.outcomes[method].correct = (0..100).map(|row| row >= wrong).collect();

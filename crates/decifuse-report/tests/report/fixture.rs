@@ -1,27 +1,31 @@
 //! Made-up results of any size.
 
 use decifuse_report::{
-    Confusion, DatasetResults, Direction, Method, Metric, Outcome, Rejection, Results, Role, Split,
+    Confusion, DatasetResults, Direction, MethodInfo, MethodResults, MethodRole, MetricInfo,
+    Rejection, Results, SplitSize,
 };
 
 /// `mcv`, `sum`, `single-best` and `oracle`, then the members. Errors tend to rise in that order,
 /// but for the oracle's.
 pub fn results(datasets: usize, members: usize, classes: usize) -> Results {
-    let metric = |name: &str, label: &str, direction, percentage| Metric {
+    let metric = |name: &str, label: &str, direction, percentage| MetricInfo {
         name: name.into(),
         label: label.into(),
         direction,
         percentage,
     };
     let named = [
-        ("mcv", Role::Combiner),
-        ("sum", Role::Combiner),
-        ("single-best", Role::Baseline),
-        ("oracle", Role::Oracle),
+        ("mcv", MethodRole::Combiner),
+        ("sum", MethodRole::Combiner),
+        ("single-best", MethodRole::Baseline),
+        ("oracle", MethodRole::Oracle),
     ];
-    let mut methods: Vec<_> = named.map(|(name, role)| Method { name: name.into(), role }).into();
-    methods
-        .extend((0..members).map(|at| Method { name: format!("member-{at}"), role: Role::Member }));
+    let mut methods: Vec<_> =
+        named.map(|(name, role)| MethodInfo { name: name.into(), role }).into();
+    methods.extend(
+        (0..members)
+            .map(|at| MethodInfo { name: format!("member-{at}"), role: MethodRole::Member }),
+    );
 
     let dataset = |set: usize| {
         let error = |method: usize| match method {
@@ -40,7 +44,7 @@ pub fn results(datasets: usize, members: usize, classes: usize) -> Results {
             rows: 1000,
             features: Some(8),
             classes: (0..classes).map(|class| format!("c{class}")).collect(),
-            splits: vec![Split { train: 800, test: 200 }; 5],
+            splits: vec![SplitSize { train: 800, test: 200 }; 5],
             outcomes: (0..methods.len())
                 .map(|method| outcome(error(method), method, classes))
                 .collect(),
@@ -61,7 +65,7 @@ pub fn results(datasets: usize, members: usize, classes: usize) -> Results {
     }
 }
 
-fn outcome(error: f64, method: usize, classes: usize) -> Outcome {
+fn outcome(error: f64, method: usize, classes: usize) -> MethodResults {
     let scores = |error: f64| vec![Some(error), Some(1.0 - error / 2.0)];
     let cells = |actual: usize| {
         let wrong = (400.0 * error * scatter(actual, method)) as usize + 1;
@@ -71,7 +75,7 @@ fn outcome(error: f64, method: usize, classes: usize) -> Outcome {
     let shares = |first: u32, parts: u32| {
         (first..=parts).map(move |part| f64::from(part) / f64::from(parts))
     };
-    Outcome {
+    MethodResults {
         scores: scores(error),
         split_scores: (0..5)
             .map(|split| scores(error + 0.01 * (scatter(split, method) - 0.5)))

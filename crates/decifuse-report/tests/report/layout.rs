@@ -1,12 +1,12 @@
 //! Tables and line charts on their own.
 
-use decifuse_report::{LineChart, Panel, Series, Table};
+use decifuse_report::{LineChart, Panel, Series, TextTable};
 
 use crate::svg_texts;
 
 #[test]
 fn a_table_in_each_form() {
-    let mut table = Table::new(["name", "error"]);
+    let mut table = TextTable::new(["name", "error"]);
     table.push(["漢字_a", "-1.5%"]);
     table.push(["b"]);
     table.push(["c", "2", "x"]);

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use decifuse_report::{Report, Results, Table};
+use decifuse_report::{Report, Results, TextTable};
 use pulldown_cmark::{Event, Options, Parser, Tag};
 
 use crate::fixture::results;
@@ -72,12 +72,12 @@ fn in_markdown() {
             |event| if let Event::Text(text) = event { Some(String::from(text)) } else { None };
         assert!(Parser::new(markdown).filter_map(text).collect::<String>().ends_with(name));
     }
-    assert!(Table::new(["http://a.b www.c.d"]).markdown().contains(r"http\://a.b www\.c.d"));
+    assert!(TextTable::new(["http://a.b www.c.d"]).markdown().contains(r"http\://a.b www\.c.d"));
 }
 
 #[test]
 fn in_latex() {
-    let mut table = Table::new(["name"]);
+    let mut table = TextTable::new(["name"]);
     table.push([r"[a] \input{x} % & # $ _ ^ ~ <|> --"]);
     let expected = concat!(
         r"{[}a{]} \textbackslash{}input\{x\} \% \& \# \$ \_ \textasciicircum{} ",

@@ -1,7 +1,7 @@
 //! Inputs that similar tools get wrong.
 
 use decifuse_stats::{
-    Comparison, Direction, Error, Nemenyi, Options, PostHoc, Scores, bayesian_signed_rank,
+    Comparison, Direction, Error, Nemenyi, Options, PostHoc, ScoreTable, bayesian_signed_rank,
     corrected_t_test, friedman, holm, mcnemar, paired_t_test, wilcoxon,
 };
 
@@ -132,7 +132,7 @@ fn bad_input_gets_a_message() {
         assert!(message.contains(words), "{message}");
     }
     let scores = |methods: [&str; 2], datasets: &[&str], values: &[f64]| {
-        Scores::new(methods, datasets.to_vec(), values.into(), Direction::HigherIsBetter)
+        ScoreTable::new(methods, datasets.to_vec(), values.into(), Direction::HigherIsBetter)
     };
     check(scores(["a", "b"], &["x", "y"], &[1.0, 2.0, f64::NAN, 3.0]), r#""a" on "y" is missing"#);
     check(scores(["a", "a"], &["x"], &[1.0, 2.0]), r#"two methods are named "a""#);

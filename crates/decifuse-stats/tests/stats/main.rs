@@ -5,21 +5,21 @@ mod diagram;
 mod peers;
 mod properties;
 
-use decifuse_stats::{Comparison, Direction, Options, PostHoc, Scores};
+use decifuse_stats::{Comparison, Direction, Options, PostHoc, ScoreTable};
 
 /// A table of errors for methods named A, B, C and so on.
-fn table(methods: usize, values: Vec<f64>) -> Scores {
+fn table(methods: usize, values: Vec<f64>) -> ScoreTable {
     let names = ('A'..).take(methods).map(String::from);
     named_table(names.collect(), values)
 }
 
-fn named_table(methods: Vec<String>, values: Vec<f64>) -> Scores {
+fn named_table(methods: Vec<String>, values: Vec<f64>) -> ScoreTable {
     let datasets = (0..values.len() / methods.len()).map(|index| format!("set {index}"));
-    Scores::new(methods, datasets, values, Direction::LowerIsBetter).unwrap()
+    ScoreTable::new(methods, datasets, values, Direction::LowerIsBetter).unwrap()
 }
 
 /// A beats B beats C on every data set.
-fn unanimous(datasets: usize) -> Scores {
+fn unanimous(datasets: usize) -> ScoreTable {
     table(3, [0.1, 0.2, 0.3].repeat(datasets))
 }
 
@@ -31,7 +31,7 @@ fn interleaved() -> Comparison {
     Comparison::new(&table(4, values), &using(PostHoc::Wilcoxon, None)).unwrap()
 }
 
-fn compare(scores: &Scores) -> Comparison {
+fn compare(scores: &ScoreTable) -> Comparison {
     Comparison::new(scores, &Options::default()).unwrap()
 }
 

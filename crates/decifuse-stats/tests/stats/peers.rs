@@ -2,8 +2,8 @@
 //! `statistics.json`, and `benches/peers/stats_reference.py` writes `peers.json`.
 
 use decifuse_stats::{
-    Comparison, Margin, Nemenyi, PostHoc, Scores, bayesian_signed_rank, corrected_t_test, mcnemar,
-    paired_t_test, wilcoxon,
+    Comparison, Margin, Nemenyi, PostHoc, ScoreTable, bayesian_signed_rank, corrected_t_test,
+    mcnemar, paired_t_test, wilcoxon,
 };
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -30,7 +30,7 @@ fn samples(case: &Value) -> [Vec<f64>; 2] {
     [get(case, "first"), get(case, "second")]
 }
 
-fn replication() -> Scores {
+fn replication() -> ScoreTable {
     let table = peers("replication");
     named_table(get(&table, "methods"), get(&table, "errors"))
 }

@@ -1,6 +1,6 @@
 //! What must hold of any table.
 
-use decifuse_stats::{Comparison, Direction, Nemenyi, PostHoc, Scores, mcnemar, wilcoxon};
+use decifuse_stats::{Comparison, Direction, Nemenyi, PostHoc, ScoreTable, mcnemar, wilcoxon};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use statrs::distribution::{Binomial, Discrete};
@@ -8,7 +8,7 @@ use statrs::distribution::{Binomial, Discrete};
 use crate::{assert_close, table, using};
 
 /// Tables with many ties, in which later methods tend to be worse.
-fn tables() -> impl Strategy<Value = Scores> {
+fn tables() -> impl Strategy<Value = ScoreTable> {
     (2..9_usize, 2..40_usize).prop_flat_map(|(methods, datasets)| {
         prop::collection::vec(0..8_usize, methods * datasets).prop_map(move |noise| {
             let values =
@@ -37,7 +37,7 @@ proptest! {
     #[test]
     fn negated_scores_with_the_other_direction_compare_alike(scores in tables()) {
         let negated = scores.rows().flatten().map(|score| -score).collect();
-        let mirror = Scores::new(scores.methods(), scores.datasets(), negated, Direction::HigherIsBetter).unwrap();
+        let mirror = ScoreTable::new(scores.methods(), scores.datasets(), negated, Direction::HigherIsBetter).unwrap();
         for test in [PostHoc::Nemenyi, PostHoc::Wilcoxon, PostHoc::Holm] {
             let json = |scores| serde_json::to_value(Comparison::new(scores, &using(test, Some("B"))).unwrap()).unwrap();
             prop_assert_eq!(json(&scores), json(&mirror));

@@ -17,7 +17,7 @@ pub struct Decider {
 
 /// A decider, with what it would have said about its own training rows had it never seen them.
 #[derive(Clone, Debug)]
-pub struct Rehearsal {
+pub struct CrossFitted {
     /// Fitted on all the evidence.
     pub decider: Decider,
     /// Each member's weight, those that narrowing drops included.
@@ -49,7 +49,7 @@ impl EnsembleParams {
     ///
     /// Out-of-fold profiles are still in-sample for a combiner that learns from them, so the
     /// confidence learns from supports that are cross-fitted over selection and combiner too.
-    pub fn rehearse(&self, evidence: &Evidence<'_>) -> Result<Rehearsal> {
+    pub fn rehearse(&self, evidence: &Evidence<'_>) -> Result<CrossFitted> {
         let fuser = self.combine(evidence)?;
         let (labels, classes) = (evidence.rows().labels(), fuser.classes());
         let folds = evidence.rows().every_fold(self.seed.derive("cross-fit"))?;
@@ -68,7 +68,7 @@ impl EnsembleParams {
             fuse(&fuser, evidence.batch())?
         };
         let calibrator = self.confidence.fit(&supports, labels)?;
-        Ok(Rehearsal {
+        Ok(CrossFitted {
             weights: fuser.weights(),
             decider: Decider { fuser, calibrator },
             supports,
@@ -78,7 +78,7 @@ impl EnsembleParams {
     }
 }
 
-impl Rehearsal {
+impl CrossFitted {
     /// Fits a reject rule. A guarantee needs `calibration`: rows that have fitted nothing.
     pub fn gate(&self, rule: &Rule, calibration: Option<&Evidence<'_>>) -> Result<Gate> {
         // Thresholds must be on the scale of the final confidence, or they would fall just above or

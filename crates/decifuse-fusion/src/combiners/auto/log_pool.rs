@@ -12,10 +12,10 @@ use serde::{Deserialize, Serialize};
 use super::grain;
 use super::newton::{self, Design};
 use crate::Reference;
-use crate::kernel::cells::{self, CellRule};
+use crate::kernel::classwise::{self, Classwise};
 use crate::kernel::decide::{self, Link};
 use crate::kernel::{Block, Lane};
-use crate::rule::are_weights;
+use crate::scorer::are_weights;
 
 /// Added to every support, over the number of classes, so that a zero is no veto.
 const FLOOR: f32 = 0.02;
@@ -63,7 +63,7 @@ impl LogPool {
     }
 
     pub fn probabilities(&self, block: &Block, out: &mut [f32]) {
-        cells::score(self, block, out);
+        classwise::score(self, block, out);
         for row in out.chunks_exact_mut(block.classes) {
             row.iter_mut().zip(&self.biases).for_each(|(score, bias)| *score += bias);
         }
@@ -99,7 +99,7 @@ fn design(reference: &Reference, rows: &[usize], floor: f32, biases: usize) -> D
     Design { features, labels: rows.iter().map(|&row| reference.labels()[row]).collect() }
 }
 
-impl CellRule for LogPool {
+impl Classwise for LogPool {
     type Member = f32;
 
     #[inline(always)]

@@ -13,7 +13,7 @@ use super::greedy::Errors;
 use super::keep_weighted;
 use super::simple::WeightedSum;
 use crate::kernel::{Block, Scratch};
-use crate::rule::Rule;
+use crate::scorer::Scorer;
 use crate::{Profiles, Reference, Result, Seed};
 use log_pool::LogPool;
 
@@ -163,7 +163,7 @@ fn part_errors(
     Errors::of(&Reference::new(&parts, &labels)?)
 }
 
-impl Rule for Auto {
+impl Scorer for Auto {
     fn score(&self, block: &Block, scores: &mut [f32]) -> Result<()> {
         self.mean.score(block, scores)?;
         if let Some(pool) = &self.pool {

@@ -9,7 +9,7 @@ use fearless_simd_macros::simd;
 
 use super::Visit;
 use super::shortlist::{RUN, Shortlist};
-use crate::panels::{LANES, Lanes, Panels};
+use crate::packed::{LANES, Lanes, PackedRows};
 use crate::simd::{level, set_bits};
 
 /// With fewer rows or more features than these, boxes seldom repay the time to sort them.
@@ -17,16 +17,16 @@ const LEAST_ROWS: usize = 1024;
 const MOST_FEATURES: usize = 40;
 
 #[derive(Clone, Debug)]
-pub(super) struct Cells {
-    /// The panels in a cell.
+pub(super) struct Boxes {
+    /// The panels in a box.
     size: usize,
-    /// The lower and the upper corner of each cell's box.
-    lows: Panels,
-    highs: Panels,
+    /// The lower and the upper corner of each box.
+    lows: PackedRows,
+    highs: PackedRows,
 }
 
-impl Cells {
-    /// The cells, and the order of the rows in them, unless the shape of the data rules them out.
+impl Boxes {
+    /// The boxes, and the order of the rows in them, unless the shape of the data rules them out.
     pub fn sort(values: &[f32], width: usize) -> Option<(Self, Vec<usize>)> {
         let rows = values.len() / width;
         if rows < LEAST_ROWS || width > MOST_FEATURES {
@@ -36,19 +36,19 @@ impl Cells {
         let size = RUN * rows.isqrt().div_ceil(256);
         let mut keyed: Vec<(f32, usize)> = (0..rows).map(|row| (0.0, row)).collect();
         cut(&mut keyed, size, values, width);
-        let corners = |cell: &[(f32, usize)]| bounds(cell.iter(), values, width);
+        let corners = |leaf: &[(f32, usize)]| bounds(leaf.iter(), values, width);
         let (lows, highs): (Vec<_>, Vec<_>) = keyed.chunks(size).map(corners).unzip();
         let panels = |corners: Vec<Corner>| {
-            Panels::new(width, corners.iter().map(|corner| &corner[..width]))
+            PackedRows::new(width, corners.iter().map(|corner| &corner[..width]))
         };
-        let cells = Self { size: size / LANES, lows: panels(lows), highs: panels(highs) };
-        Some((cells, keyed.into_iter().map(|(_, row)| row).collect()))
+        let boxes = Self { size: size / LANES, lows: panels(lows), highs: panels(highs) };
+        Some((boxes, keyed.into_iter().map(|(_, row)| row).collect()))
     }
 
     /// Returns the number of distances that it measured.
     pub fn search(
         &self,
-        rows: &Panels,
+        rows: &PackedRows,
         queries: &[f32],
         mut shortlist: Shortlist,
         visit: &mut Visit,
@@ -57,8 +57,8 @@ impl Cells {
         let mut distances = vec![Lanes::default(); self.size];
         let (mut others, mut measured) = (Vec::new(), 0);
         for (index, query) in queries.chunks_exact(rows.width()).enumerate() {
-            let mut enter = |cell: usize, shortlist: &mut Shortlist| {
-                let panels = cell * self.size..rows.count().min((cell + 1) * self.size);
+            let mut enter = |leaf: usize, shortlist: &mut Shortlist| {
+                let panels = leaf * self.size..rows.count().min((leaf + 1) * self.size);
                 rows.squared_distances(query, panels.clone(), &mut distances);
                 shortlist.consider(&distances[..panels.len()], panels.start * LANES);
                 measured += panels.len() * LANES;
@@ -67,11 +67,11 @@ impl Cells {
             enter(home, &mut shortlist);
             dispatch!(level(), simd => within(simd, &gaps, shortlist.bound, &mut others));
             others.sort_unstable();
-            for cell in others.drain(..).map(|key| key as u32 as usize) {
-                if Lanes::flat(&gaps)[cell] > shortlist.bound {
+            for leaf in others.drain(..).map(|key| key as u32 as usize) {
+                if Lanes::flat(&gaps)[leaf] > shortlist.bound {
                     break;
-                } else if cell != home && cell < self.lows.rows() {
-                    enter(cell, &mut shortlist);
+                } else if leaf != home && leaf < self.lows.rows() {
+                    enter(leaf, &mut shortlist);
                 }
             }
             shortlist.finish(|found| visit(index, found));
@@ -108,7 +108,7 @@ impl Cells {
     }
 }
 
-/// Lists the cells no further than `bound`, each after the bits of its gap so that they sort by it.
+/// Lists the boxes no further than `bound`, each after the bits of its gap so that they sort by it.
 #[simd]
 fn within<S: Simd>(simd: S, gaps: &[Lanes], bound: f32, keys: &mut Vec<u64>) {
     for (panel, gaps) in gaps.iter().enumerate() {

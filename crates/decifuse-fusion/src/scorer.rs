@@ -21,7 +21,7 @@ use crate::kernel::Block;
 use crate::kernel::decide::Link;
 
 /// A fitted method, over just the members that it uses.
-pub trait Rule {
+pub trait Scorer {
     /// Writes a score for each class of each row. The highest wins.
     fn score(&self, block: &Block, scores: &mut [f32]) -> Result<()>;
 
@@ -77,7 +77,7 @@ pub enum AnyRule {
 
 impl AnyRule {
     #[inline]
-    pub fn get(&self) -> &(dyn Rule + Sync) {
+    pub fn get(&self) -> &(dyn Scorer + Sync) {
         match self {
             Self::Sum(rule) => rule,
             Self::WeightedSum(rule) => rule,

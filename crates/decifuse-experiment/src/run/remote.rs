@@ -5,13 +5,13 @@ use std::path::PathBuf;
 use decifuse::Progress;
 use decifuse::data::Input;
 
-use super::set::Set;
+use super::dataset::SplitDataset;
 use super::{Run, Shard};
 use crate::{Error, Experiment, Result};
 
 /// All that another machine needs for the missing fits on one data set.
 #[derive(Clone, Debug)]
-pub struct Shipment {
+pub struct RemoteFits {
     /// The experiment, cut down to that data set.
     pub settings: String,
     /// The data set's file.
@@ -21,10 +21,10 @@ pub struct Shipment {
 }
 
 impl Run {
-    /// The fits that the cache lacks. [`Shipment::fit`] does one, and [`store`](Self::store) keeps it.
-    pub fn shipments(&self) -> Result<Vec<Shipment>> {
+    /// The fits that the cache lacks. [`RemoteFits::fit`] does one, and [`store`](Self::store) keeps it.
+    pub fn remote_fits(&self) -> Result<Vec<RemoteFits>> {
         let missing = self.missing(Shard::WHOLE)?;
-        let mut shipments = Vec::new();
+        let mut remote_fits = Vec::new();
         for source in &self.experiment.datasets {
             let keys: Vec<_> = missing
                 .iter()
@@ -37,10 +37,10 @@ impl Run {
                 let settings = serde_json::to_string(&experiment)
                     .map_err(|error| Error::Settings(error.to_string()))?;
                 let data = std::fs::read(&source.path).map_err(Error::io(&source.path))?;
-                shipments.push(Shipment { settings, data, keys });
+                remote_fits.push(RemoteFits { settings, data, keys });
             }
         }
-        Ok(shipments)
+        Ok(remote_fits)
     }
 
     /// Puts a worker's result in the cache, if it is the whole result for that key.
@@ -49,7 +49,7 @@ impl Run {
     }
 }
 
-impl Shipment {
+impl RemoteFits {
     /// Does one fit of a shipment, touching no file.
     pub fn fit(
         settings: &str,
@@ -59,7 +59,7 @@ impl Shipment {
     ) -> Result<Vec<u8>> {
         let experiment: Experiment = serde_json::from_str(settings).map_err(|_| Error::Mismatch)?;
         let source = experiment.datasets.first().ok_or(Error::Mismatch)?;
-        let sets = vec![Set::read_table(
+        let sets = vec![SplitDataset::read_table(
             Input::bytes(source.path.to_string_lossy(), data),
             source,
             &experiment,

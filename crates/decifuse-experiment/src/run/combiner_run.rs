@@ -1,21 +1,21 @@
 use std::time::Instant;
 
-use decifuse::reject::{self, Outcome as Counts};
-use decifuse::stages::Rehearsal;
+use decifuse::reject::{self, Outcome};
+use decifuse::stages::CrossFitted;
 use decifuse::{EnsembleParams, Rule};
 
 use super::SplitEvidence;
 use crate::Result;
 
 /// What one combiner did on one split.
-pub(super) struct Trial {
+pub(super) struct CombinerRun {
     pub probabilities: Vec<f32>,
     /// What each of the reject rules did.
-    pub rules: Vec<Counts>,
+    pub rules: Vec<Outcome>,
     pub seconds: [f64; 2],
 }
 
-impl Trial {
+impl CombinerRun {
     /// With nothing to calibrate, nothing need be cross-fitted.
     pub fn of_supports(params: &EnsembleParams, split: &SplitEvidence) -> Result<Self> {
         let start = Instant::now();
@@ -57,16 +57,16 @@ impl Trial {
 /// A max error that cannot be certified gives no model, and so answers no row.
 fn apply(
     rule: &Rule,
-    rehearsal: &Rehearsal,
+    rehearsal: &CrossFitted,
     probabilities: &reject::Scores<'_>,
     split: &SplitEvidence,
-) -> Result<Counts> {
+) -> Result<Outcome> {
     let labels = split.test.rows().labels();
     match rehearsal.gate(rule, split.calibration.as_ref()) {
         Err(decifuse::Error::Reject(reject::Error::Uncertified(_))) => {
-            Ok(Counts { rows: labels.len(), ..Counts::default() })
+            Ok(Outcome { rows: labels.len(), ..Outcome::default() })
         }
-        gate => Ok(Counts::new(&gate?, probabilities, labels)?),
+        gate => Ok(Outcome::new(&gate?, probabilities, labels)?),
     }
 }
 

@@ -18,13 +18,13 @@ pub const LANES: usize = 16;
 
 /// A matrix cut into panels of [`LANES`] rows, each stored feature by feature. Zeros fill the last.
 #[derive(Clone, Debug, Default)]
-pub struct Panels {
+pub struct PackedRows {
     values: Vec<Lanes>,
     rows: usize,
     width: usize,
 }
 
-impl Panels {
+impl PackedRows {
     /// Copies rows of `width` features. An empty row stands for zeros.
     pub fn new<'a>(width: usize, mut rows: impl ExactSizeIterator<Item = &'a [f32]>) -> Self {
         let count = rows.len();

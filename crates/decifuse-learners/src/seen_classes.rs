@@ -1,6 +1,6 @@
 //! The classes that a training set holds.
 
-use decifuse_numeric::panels::{LANES, Lanes};
+use decifuse_numeric::packed::{LANES, Lanes};
 use serde::{Deserialize, Serialize};
 
 use crate::TrainingSet;
@@ -8,13 +8,13 @@ use crate::error::{Error, sound};
 
 /// Lets a learner work with only the classes that have rows, and give the others exactly zero.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Present {
+pub(crate) struct SeenClasses {
     classes: usize,
     /// In ascending order.
     labels: Vec<usize>,
 }
 
-impl Present {
+impl SeenClasses {
     /// The classes that have rows, and the position of each row's class among them.
     pub fn of(training: &TrainingSet) -> (Self, Vec<usize>) {
         let mut has_rows = vec![false; training.classes()];

@@ -17,7 +17,7 @@ pub const RUN: usize = 4 * LANES;
 const STREAMS: usize = 8;
 
 /// A fold over the members' supports for one class of one row.
-pub trait CellRule {
+pub trait Classwise {
     /// The total before any member.
     const START: f32 = 0.0;
 
@@ -42,7 +42,7 @@ pub trait CellRule {
 }
 
 #[inline]
-pub fn score<R: CellRule>(rule: &R, block: &Block, totals: &mut [f32]) {
+pub fn score<R: Classwise>(rule: &R, block: &Block, totals: &mut [f32]) {
     match block.as_pairs() {
         Some(pairs) => dispatch!(level(), simd => fold_pairs(simd, rule, pairs, totals)),
         None => dispatch!(level(), simd => fold_block(simd, rule, block, totals)),
@@ -50,7 +50,7 @@ pub fn score<R: CellRule>(rule: &R, block: &Block, totals: &mut [f32]) {
 }
 
 #[simd]
-fn fold_pairs<S: Simd, R: CellRule>(simd: S, rule: &R, pairs: &[[f32; 2]], totals: &mut [f32]) {
+fn fold_pairs<S: Simd, R: Classwise>(simd: S, rule: &R, pairs: &[[f32; 2]], totals: &mut [f32]) {
     let (mut first, mut second) = (R::START, R::START);
     for (member, pair) in pairs.iter().enumerate() {
         let member = rule.member(member, 0);
@@ -61,7 +61,7 @@ fn fold_pairs<S: Simd, R: CellRule>(simd: S, rule: &R, pairs: &[[f32; 2]], total
 }
 
 #[simd]
-fn fold_block<S: Simd, R: CellRule>(simd: S, rule: &R, block: &Block, totals: &mut [f32]) {
+fn fold_block<S: Simd, R: Classwise>(simd: S, rule: &R, block: &Block, totals: &mut [f32]) {
     let (runs, rest) = totals.as_chunks_mut::<RUN>();
     if !runs.is_empty() {
         // It takes more streams to keep memory busy than a cache.
@@ -77,7 +77,7 @@ fn fold_block<S: Simd, R: CellRule>(simd: S, rule: &R, block: &Block, totals: &m
 
 /// Takes in up to [`STREAMS`] members.
 #[inline(always)]
-fn fold_runs<S: Simd, R: CellRule>(
+fn fold_runs<S: Simd, R: Classwise>(
     simd: S,
     rule: &R,
     block: &Block,
@@ -117,7 +117,7 @@ fn fold_runs<S: Simd, R: CellRule>(
 
 /// Scores the cells from `start` on, which are fewer than a run.
 #[inline(always)]
-fn fold_rest<S: Simd, R: CellRule>(
+fn fold_rest<S: Simd, R: Classwise>(
     simd: S,
     rule: &R,
     block: &Block,

@@ -8,7 +8,7 @@ use fearless_simd_macros::simd;
 use super::{Block, LANES, Lane, Scratch, tiles, with_tile};
 
 /// A sum over members.
-pub trait RowRule {
+pub trait Rowwise {
     /// Adds what the member's `row` earns each class to `totals`. `spare` is as long as both.
     fn add<S: Simd, V: Lane<S>>(
         &self,
@@ -20,7 +20,7 @@ pub trait RowRule {
     );
 }
 
-pub fn score(rule: &impl RowRule, block: &Block, totals: &mut [f32]) {
+pub fn score(rule: &impl Rowwise, block: &Block, totals: &mut [f32]) {
     if let Some(pairs) = block.as_pairs() {
         return dispatch!(level(), simd => add_pairs(simd, rule, pairs, totals));
     }
@@ -34,7 +34,7 @@ pub fn score(rule: &impl RowRule, block: &Block, totals: &mut [f32]) {
 }
 
 #[simd]
-fn add_pairs<S: Simd, R: RowRule>(simd: S, rule: &R, pairs: &[[f32; 2]], out: &mut [f32]) {
+fn add_pairs<S: Simd, R: Rowwise>(simd: S, rule: &R, pairs: &[[f32; 2]], out: &mut [f32]) {
     let mut totals = [0.0; 2];
     for (member, pair) in pairs.iter().enumerate() {
         rule.add(simd, member, pair, &mut totals, &mut [0.0; 2]);
@@ -43,7 +43,7 @@ fn add_pairs<S: Simd, R: RowRule>(simd: S, rule: &R, pairs: &[[f32; 2]], out: &m
 }
 
 #[simd]
-fn add_tiles<S: Simd, R: RowRule>(simd: S, rule: &R, block: &Block, out: &mut [f32]) {
+fn add_tiles<S: Simd, R: Rowwise>(simd: S, rule: &R, block: &Block, out: &mut [f32]) {
     let mut totals = vec![f32x16::splat(simd, 0.0); out.len() / LANES];
     let mut spare = vec![f32x16::splat(simd, 0.0); block.classes];
     with_tile!(simd, block.classes, true, |tile, classes| {
@@ -64,7 +64,7 @@ fn add_tiles<S: Simd, R: RowRule>(simd: S, rule: &R, block: &Block, out: &mut [f
 
 /// Scores the rows from cell `start` on, one at a time.
 #[simd]
-fn add_rows<S: Simd, R: RowRule>(simd: S, rule: &R, block: &Block, start: usize, out: &mut [f32]) {
+fn add_rows<S: Simd, R: Rowwise>(simd: S, rule: &R, block: &Block, start: usize, out: &mut [f32]) {
     let mut spare = Scratch::new();
     spare.resize(block.classes, 0.0);
     out.fill(0.0);

@@ -9,7 +9,7 @@ use super::cache::hash;
 use crate::spec::Layout;
 use crate::{Error, Experiment, ProtocolKind, Result, Source};
 
-pub(super) struct Set {
+pub(super) struct SplitDataset {
     pub name: String,
     pub body: Body,
     /// The names of each pool's members.
@@ -31,7 +31,7 @@ pub(super) enum Body {
     Saved { members: Vec<String>, profiles: Profiles<'static> },
 }
 
-impl Set {
+impl SplitDataset {
     pub fn read(source: &Source, experiment: &Experiment) -> Result<Self> {
         if source.predictions.is_empty() {
             return Self::read_table((&source.path).into(), source, experiment);
