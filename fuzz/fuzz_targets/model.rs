@@ -1,4 +1,4 @@
-//! Any bytes as a model file, and as the body of one whose checksum is right.
+//! Any bytes as a model file, and as the body of one, in each format, whose checksum is right.
 
 #![no_main]
 
@@ -11,9 +11,11 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let _ = Ensemble::from_bytes(bytes);
     let body = bytes.get(HEADER..).unwrap_or_default();
     let (length, checksum) = (body.len() as u64, xxhash_rust::xxh3::xxh3_64(body));
-    let file = [b"DECIFUSE\x01\0\0\0", &length.to_le_bytes()[..], &checksum.to_le_bytes(), body];
+    let version = [1 + (bytes.get(8) != Some(&1)) as u8, 0, 0, 0];
+    let file = [b"DECIFUSE", &version[..], &length.to_le_bytes(), &checksum.to_le_bytes(), body];
     let Ok(model) = Ensemble::from_bytes(&file.concat()) else { return };
 
+    assert!(Ensemble::from_bytes(&model.to_bytes().unwrap()).is_ok());
     let classes = model.classes().count();
     let _ = match model.encoder() {
         Some(encoder) => {

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import copy
 import os
 from collections.abc import Mapping
+from dataclasses import KW_ONLY, dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -15,88 +17,47 @@ from sklearn.utils.parallel import Parallel, delayed
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
 from decifuse import _convert, _native
-from decifuse._fitted import Decisions, Fitted, settings, warn
-from decifuse._members import Member, named, take
+from decifuse._fitted import Decisions, Estimator
+from decifuse._frames import check_paired, is_frame
+from decifuse._members import Member, in_order, named, take
 
 if TYPE_CHECKING:
-    from decifuse._native import _Decisions, _Features, _Labels
+    from decifuse._native import _Decisions, _Members, _Plan
 
 
-class FusionClassifier(Fitted, ClassifierMixin, BaseEstimator):
+@dataclass(eq=False, repr=False)
+class _First:
+    """A dataclass takes its bases' fields first, so this puts `estimators` before `combiner`."""
+
+    estimators: Any = None
+
+
+@dataclass(eq=False, repr=False)
+class FusionClassifier(Estimator, _First, ClassifierMixin, BaseEstimator):
     """An ensemble with calibrated confidence and a reject option.
 
-    `estimators` is a list of estimators, or of (name, estimator) pairs; with None, the members are
-    decifuse's own `pool` (a name or a pool file), which takes missing values and text columns as they
-    are. The combiner learns from out-of-fold probabilities. With `prefit`, the estimators are used as
-    they are, and `fit` must be given rows that none of them was trained on. `n_jobs` is for fitting
-    `estimators`. The other parameters and the fitted attributes are those of `Fuser`.
+    `estimators` is a list of estimators, or of (name, estimator) pairs. `pool` (a name or a pool file)
+    adds decifuse's own members, which take missing values and text columns as they are; with neither,
+    it is `standard`. The combiner learns from out-of-fold probabilities. With `prefit`, the estimators
+    are used as they are, and `fit` must be given rows that none of them was trained on. `n_jobs` is for
+    fitting `estimators`. The other parameters and the fitted attributes are those of `Fuser`.
     """
 
-    def __init__(
-        self,
-        estimators: Any = None,
-        combiner: str | Mapping[str, Any] = "auto",
-        max_error: float | None = None,
-        prefit: bool = False,
-        *,
-        pool: str | os.PathLike[str] = "standard",
-        select: int | None = None,
-        selection: str = "accuracy",
-        confidence: str = "temperature",
-        threshold: float | Mapping[Any, float] | None = None,
-        coverage: float | None = None,
-        reject_cost: float | None = None,
-        delta: float | None = None,
-        set_level: float | None = None,
-        per_class: bool = False,
-        calibration_share: float = 0.25,
-        n_jobs: int | None = None,
-        random_state: int | None = 0,
-    ) -> None:
-        self.estimators = estimators
-        self.combiner = combiner
-        self.max_error = max_error
-        self.prefit = prefit
-        self.pool = pool
-        self.select = select
-        self.selection = selection
-        self.confidence = confidence
-        self.threshold = threshold
-        self.coverage = coverage
-        self.reject_cost = reject_cost
-        self.delta = delta
-        self.set_level = set_level
-        self.per_class = per_class
-        self.calibration_share = calibration_share
-        self.n_jobs = n_jobs
-        self.random_state = random_state
+    combiner: str | Mapping[str, Any] = "auto"
+    max_error: float | None = None
+    prefit: bool = False
+    _: KW_ONLY
+    pool: str | os.PathLike[str] | None = None
+    n_jobs: int | None = None
 
     def fit(self, X: Any, y: ArrayLike, groups: ArrayLike | None = None) -> FusionClassifier:
-        """Fit on labelled rows. No inner fold parts one of `groups`."""
-        y = column_or_1d(y, warn=True)
-        assert_all_finite(y, input_name="y")
-        check_classification_targets(y)
-        if self.estimators is None:
-            if self.prefit:
-                raise ValueError("prefit needs estimators that are already fitted")
-            features = self._features(X, reset=True)
-            classes, labels = _convert.labels(y, groups)
-            self._members: list[Member] = []
-            model = _native.Model.fit_table(settings(self, self.pool), labels, features)
-        else:
-            X, y = indexable(validate_data(self, X, skip_check_array=True), y)
-            estimators = named(self.estimators)
-            known = np.unique(np.concatenate([*map(_classes, estimators.values())])) if self.prefit else None
-            classes, labels = _convert.labels(y, groups, known)
-            if self.prefit:
-                model = self._fit_prefit(estimators, X, labels, classes)
-            else:
-                model = self._fit_all(estimators, X, labels)
-            self.named_estimators_ = {
-                name: each.estimator for name, each in zip(estimators, self._members, strict=True)
-            }
-        self._adopt(model, classes)
-        warn(self.summary_["notes"])
+        """Fit on labelled rows. No inner fold parts one of `groups`. A fit that fails changes nothing."""
+        fresh = copy.copy(self)
+        for name in ("feature_names_in_", "n_features_in_", "named_estimators_", "_columns"):
+            fresh.__dict__.pop(name, None)
+        notes = fresh._fit(X, y, groups)
+        self.__dict__ = fresh.__dict__
+        _convert.warn(notes + self.summary_["notes"])
         return self
 
     def predict(self, X: Any) -> NDArray[Any]:
@@ -120,10 +81,10 @@ class FusionClassifier(Fitted, ClassifierMixin, BaseEstimator):
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> FusionClassifier:
-        """Read a model file from `save` or `decifuse fit`. `summary_` has its settings."""
+        """Read a model file from `save` or `decifuse fit`."""
         classifier = cls()
-        classifier._adopt(_native.Model.load(path))
-        if classifier.summary_["columns"] is None:
+        classifier._load(path)
+        if classifier._model.needs_profiles:
             raise ValueError("this model fuses saved predictions; load it with Fuser.load")
         classifier._members, classifier.n_features_in_ = [], len(classifier.summary_["columns"])
         return classifier
@@ -153,48 +114,57 @@ class FusionClassifier(Fitted, ClassifierMixin, BaseEstimator):
         except (TypeError, ValueError):
             return {}
 
-    def _features(self, X: Any, reset: bool) -> _Features:
-        if not _convert.is_frame(X):
-            return validate_data(self, X, reset=reset, dtype=np.float64, ensure_all_finite="allow-nan")
-        if reset:
-            validate_data(self, X, skip_check_array=True)
-        return _convert.features(X)
+    def _fit(self, X: Any, y: Any, groups: ArrayLike | None) -> list[str]:
+        check_paired(X=X, y=y, groups=groups)
+        y = column_or_1d(y, warn=True)
+        assert_all_finite(y, input_name="y")
+        check_classification_targets(y)
+        settings = self._settings()
+        supplied: _Members | None = None
+        self._members: list[Member] = []
+        if self.estimators is None:
+            if self.prefit:
+                raise ValueError("prefit needs estimators that are already fitted")
+            X = validate_data(self, X, skip_check_array=True) if is_frame(X) else self._checked(X, reset=True)
+            classes, labels = _convert.labels(y, groups)
+        else:
+            X, y = indexable(validate_data(self, X, skip_check_array=True), y)
+            self._columns = list(X.columns) if is_frame(X) else None
+            estimators = named(self.estimators)
+            known = np.unique(np.concatenate([*map(_classes, estimators.values())])) if self.prefit else None
+            classes, labels = _convert.labels(y, groups, known)
+            if self.prefit:
+                self._members = [Member.prefit(estimator, classes) for estimator in estimators.values()]
+                supplied = list(estimators), [member.probabilities(X) for member in self._members], None
+            else:
+                supplied = self._fit_members(estimators, X, y, classes, _native.plan(settings, labels))
+            self.named_estimators_ = {name: it.estimator for name, it in zip(estimators, self._members, strict=True)}
+            X = X if _native.needs_features(settings) else None
+        model, notes = _native.Model.fit(settings, labels, _convert.features(X, self.read), supplied)
+        self._adopt(model, classes)
+        return notes
 
-    def _fit_prefit(self, estimators: dict[str, Any], X: Any, labels: _Labels, classes: NDArray[Any]) -> _native.Model:
-        self._members = [Member.prefit(estimator, classes) for estimator in estimators.values()]
-        arrays = [member.probabilities(X) for member in self._members]
-        return _native.Model.fit_profiles(settings(self), labels, list(estimators), arrays, self._searched(X), None)
-
-    def _fit_all(self, estimators: dict[str, Any], X: Any, labels: _Labels) -> _native.Model:
-        (names, y, groups), chosen = labels, settings(self)
-        (training, calibration), folds = _native.plan(chosen, labels)
-        parts = [*folds, (training, calibration)]
+    def _fit_members(
+        self, estimators: dict[str, Any], X: Any, y: NDArray[Any], classes: NDArray[Any], plan: _Plan
+    ) -> _Members:
+        """Fit each estimator on each of the plan's training parts, and keep its last fit."""
         run = Parallel(self.n_jobs)
-        fits = [run(delayed(_fit_part)(each, X, y, part, len(names)) for part in parts) for each in estimators.values()]
-
+        fits = [run(delayed(_fit_part)(each, X, y, classes, *part) for part in plan) for each in estimators.values()]
         self._members = [own[-1][0] for own in fits]
         arrays = [np.concatenate([probabilities for _, probabilities in own]) for own in fits]
-        rows = np.concatenate([tested for _, tested in parts])
-        labels = (names, y[rows], None if groups is None else groups[rows])
-        features, sizes = self._searched(X, rows), [len(tested) for _, tested in parts]
-        return _native.Model.fit_profiles(chosen, labels, list(estimators), arrays, features, sizes)
+        return list(estimators), arrays, np.concatenate([tested for _, tested in plan])
 
-    def _searched(self, X: Any, rows: NDArray[Any] | None = None) -> _Features | None:
-        """Return the features for a dynamic selector. Other combiners leave X to the estimators."""
-        if not _native.needs_features(_convert.to_json(self.combiner)):
-            return None
-        return _convert.features(X if rows is None else take(X, rows))
+    def _checked(self, X: Any, reset: bool) -> Any:
+        return validate_data(self, X, reset=reset, dtype=np.float64, ensure_all_finite="allow-nan")
 
     def _run(self, X: Any) -> _Decisions:
         check_is_fitted(self)
         if self._members:
-            arrays = [member.probabilities(X) for member in self._members]
-            return self._model.predict_profiles(arrays, _convert.features(X) if self._model.needs_features else None)
+            X = in_order(X, getattr(self, "_columns", getattr(self, "feature_names_in_", None)))
+            return self._predict(X, [member.probabilities(X) for member in self._members])
         # scikit-learn's checks take longer than a prediction, so the plainest input skips them.
         is_plain = type(X) is np.ndarray and X.dtype == np.float64 and X.shape[1:] == (self.n_features_in_,)
-        decisions, notes = self._model.predict_table(X if is_plain else self._features(X, reset=False))
-        warn(notes)
-        return decisions
+        return self._predict(X if is_plain or is_frame(X) else self._checked(X, reset=False), [])
 
 
 def _classes(estimator: Any) -> NDArray[Any]:
@@ -204,7 +174,7 @@ def _classes(estimator: Any) -> NDArray[Any]:
 
 
 def _fit_part(
-    estimator: Any, X: Any, y: NDArray[Any], part: tuple[NDArray[Any], NDArray[Any]], classes: int
+    estimator: Any, X: Any, y: NDArray[Any], classes: NDArray[Any], train: NDArray[Any], test: NDArray[Any]
 ) -> tuple[Member, NDArray[np.floating]]:
-    member = Member.fit(estimator, X, y, part[0], classes)
-    return member, member.probabilities(take(X, part[1])) if len(part[1]) else np.empty((0, classes), np.float32)
+    member = Member.fit(estimator, take(X, train), y[train], classes)
+    return member, member.probabilities(take(X, test)) if len(test) else np.empty((0, len(classes)), np.float32)

@@ -4,21 +4,22 @@ from __future__ import annotations
 
 import json
 import os
+import sys
+import warnings
 from collections.abc import Mapping, Sequence
-from numbers import Number
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from decifuse import _native
+from decifuse._frames import frame, is_frame
+
 if TYPE_CHECKING:
     from decifuse._native import _Arrays, _Features, _Labels
 
 _FLOATS = (np.dtype(np.float32), np.dtype(np.float64))
-
-
-def is_frame(value: object) -> bool:
-    return hasattr(value, "columns") and hasattr(value, "to_numpy")
+_LABEL_TYPES = {"i": "integer", "u": "integer", "f": "float", "b": "boolean"}
 
 
 def to_json(settings: object) -> str:
@@ -26,6 +27,20 @@ def to_json(settings: object) -> str:
         return value.tolist() if hasattr(value, "tolist") else os.fspath(value)
 
     return json.dumps(settings, default=plain, allow_nan=False)
+
+
+def options(named: Mapping[str, Any] | None) -> str:
+    """Return options as the native module reads them, with hyphens in their names."""
+    return to_json({name.replace("_", "-"): value for name, value in (named or {}).items()})
+
+
+def warn(notes: list[str]) -> None:
+    """Warn of each note, at the caller's own line."""
+    caller, level = sys._getframe(), 1
+    while notes and caller.f_back and caller.f_globals.get("__package__") == __package__:
+        caller, level = caller.f_back, level + 1
+    for note in notes:
+        warnings.warn(note, stacklevel=level)
 
 
 def floats(values: Any) -> NDArray[np.floating]:
@@ -38,60 +53,40 @@ def floats(values: Any) -> NDArray[np.floating]:
     return np.require(array, np.float32 if array.dtype == np.float32 else np.float64, ["C", "A"])
 
 
-def profiles(members: Any, classes: Sequence[object] | None = None) -> tuple[_Arrays, bool]:
+def profiles(
+    members: Any, classes: Sequence[str] | None = None, read: Mapping[str, Any] | None = None
+) -> tuple[_Arrays, bool]:
     """Return the members' arrays, and whether they were given as a single sample."""
     if type(members) is not np.ndarray:
-        members = list(members.values()) if isinstance(members, Mapping) else members
         if isinstance(members, str | bytes) or not hasattr(members, "__len__"):
             raise TypeError(f"profiles must be an array or a list of arrays, not {type(members).__name__}")
-    if isinstance(members, (list, tuple)) and members and np.ndim(members[0]) > 1:
-        frames = [member for member in members if is_frame(member)]
-        _check_same_rows(frames)
-        order = [str(name) for name in (frames[0].columns if frames and classes is None else classes or ())]
-        return [floats(_in_order(member, order) if is_frame(member) else member) for member in members], False
+        names, members = members, list(members.values()) if isinstance(members, Mapping) else members
+        if isinstance(members, list | tuple) and members and np.ndim(members[0]) > 1:
+            if not any(map(is_frame, members)):
+                return [floats(member) for member in members], False
+            names = map(str, names) if isinstance(names, Mapping) else (f"member {at}" for at in range(len(members)))
+            return [_read(dict(zip(names, members, strict=True)), classes, read)], False
     array = floats(members)
     return ([array[:, None]], True) if array.ndim == 2 else ([array], False)
 
 
-def _check_same_rows(frames: list[Any]) -> None:
-    indexes = [frame.index for frame in frames if hasattr(frame, "index")]
+def _read(members: dict[str, Any], classes: Sequence[str] | None, read: Mapping[str, Any] | None) -> NDArray[Any]:
+    indexes = [member.index for member in members.values() if hasattr(member, "iloc")]
     if any(len(index) == len(indexes[0]) and not index.equals(indexes[0]) for index in indexes):
         raise ValueError("the data frames have different indexes; align them, or pass arrays to match by position")
+    frames = [(name, frame(member)) for name, member in members.items()]
+    stacked, first, notes = _native.read_profiles(frames, classes, options(read))
+    warn(notes)
+    order = first + [at for at in range(stacked.shape[2]) if at not in first]
+    return stacked if classes or order == sorted(order) else stacked.take(order, axis=2)
 
 
-def _in_order(frame: Any, order: list[str]) -> NDArray[Any]:
-    """Match columns to classes by name, unless their names say nothing of the classes."""
-    names, values = [str(name) for name in frame.columns], frame.to_numpy()
-    if sorted(names) != sorted(order):
-        names = [name.removeprefix("p_") for name in names]
-    if sorted(names) == sorted(order):
-        return values if names == order else values[:, [names.index(name) for name in order]]
-    if set(names) & set(order) and names != [str(place) for place in range(len(names))]:
-        raise ValueError(f"a data frame has the columns {names}, but the classes are {order}")
-    return values
-
-
-def features(table: Any) -> _Features:
-    if not is_frame(table):
-        return np.asarray(table, np.float64)
-    return [(str(name), *_column(table[name])) for name in table.columns]
-
-
-def _column(column: Any) -> tuple[str, NDArray[np.float64] | list[str | None]]:
-    """Return NumPy's letter for a column's kind, and its cells. Dates become days since 1970."""
-    if getattr(column.dtype, "tz", None) is not None:
-        column = column.dt.tz_convert(None)
-    values = column.to_numpy()
-    if values.dtype.kind == "M":
-        return "M", (values - np.datetime64(0, "s")) / np.timedelta64(1, "D")
-    if values.dtype.kind in "fiub" and str(column.dtype) != "category":
-        return values.dtype.kind, values.astype(np.float64, copy=False)
-    missing = column.isna() if hasattr(column, "isna") else column.is_null()
-    cells = [None if absent else value for value, absent in zip(column, missing, strict=True)]
-    # Numbers held as objects, as a column with None or from a database has them, are still numbers.
-    if str(column.dtype) != "category" and all(isinstance(cell, Number | None) for cell in cells):
-        return "b" if all(isinstance(cell, bool | None) for cell in cells) else "f", np.array(cells, np.float64)
-    return "O", [None if cell is None else str(cell) for cell in cells]
+def features(table: Any, read: Mapping[str, Any] | None) -> _Features | None:
+    if is_frame(table):
+        return frame(table), options(read)
+    # Rust may not read numbers that are out of alignment, as a structured array's are.
+    dense = table.toarray() if hasattr(table, "toarray") else table
+    return None if table is None else np.require(dense, np.float64, ["A"])
 
 
 def labels(y: ArrayLike, groups: ArrayLike | None, classes: ArrayLike | None = None) -> tuple[NDArray[Any], _Labels]:
@@ -108,16 +103,11 @@ def labels(y: ArrayLike, groups: ArrayLike | None, classes: ArrayLike | None = N
         raise ValueError(f"y has the labels {unknown}, which are not among the classes {known.tolist()}")
     indices = np.array([places[label] for label in seen.tolist()], np.uintp)[inverse]
     numbered = None if groups is None else np.unique(groups, return_inverse=True)[1].astype(np.uintp)
-    return known, ([str(label) for label in known], indices, numbered)
+    label_type = _LABEL_TYPES.get(np.array(known.tolist()).dtype.kind, "text")
+    return known, ([str(label) for label in known], label_type, indices, numbered)
 
 
-def typed(names: list[str]) -> NDArray[Any]:
-    """Return a model file's class names as the values that a data frame would hold."""
-    for parse in (int, float, {"True": True, "False": False}.__getitem__):
-        try:
-            values = [parse(name) for name in names]
-        except (KeyError, ValueError):
-            continue
-        if [str(value) for value in values] == names:
-            return np.array(values)
-    return np.array(names)
+def classes(names: list[str], label_type: str) -> NDArray[Any]:
+    """Return a model file's class names as the type that it gives them."""
+    parse: Any = {"integer": int, "float": float, "boolean": lambda name: name.lower() == "true", "text": str}
+    return np.array([parse[label_type](name) for name in names])

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-import warnings
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -12,10 +12,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from decifuse import _convert
-from decifuse._native import Model
+from decifuse._native import OPTIONS, Model
 
 if TYPE_CHECKING:
-    from decifuse._native import _Decisions
+    from decifuse._native import _Arrays, _Decisions
 
 
 @dataclass(frozen=True)
@@ -34,38 +34,53 @@ class Decisions:
     """With `set_level`: (rows, classes), true for each class in a row's prediction set."""
 
 
-def settings(estimator: Any, pool: object = None) -> str:
-    """Return an estimator's parameters as the native module reads them."""
-    threshold = estimator.threshold
-    if isinstance(threshold, Mapping):
-        threshold = {str(label): least for label, least in threshold.items()}
-    rules = ("coverage", "reject_cost", "max_error", "delta", "set_level", "per_class")
-    reject = {name.replace("_", "-"): getattr(estimator, name) for name in rules} | {"threshold": threshold}
-    shared = ("combiner", "select", "selection", "confidence", "calibration_share")
-    seed = estimator.random_state
-    if isinstance(seed, np.random.RandomState):
-        seed = seed.randint(2**31 - 1)
-    own = {"pool": pool, "reject": reject, "seed": seed or 0}
-    return _convert.to_json({name: getattr(estimator, name) for name in shared} | own)
+@dataclass(eq=False, repr=False, kw_only=True)
+class Estimator:
+    """The options of `decifuse fit`, the fitted attributes, and results in the user's labels."""
 
+    combiner: str | Mapping[str, Any] = "auto"
+    select: int | None = None
+    selection: str = "accuracy"
+    confidence: str = "temperature"
+    threshold: float | Mapping[Any, float] | None = None
+    coverage: float | None = None
+    reject_cost: float | None = None
+    max_error: float | None = None
+    delta: float | None = None
+    set_level: float | None = None
+    per_class: bool = False
+    calibration_share: float = 0.25
+    random_state: int | None = 0
+    read: Mapping[str, Any] | None = None
 
-def warn(notes: list[str]) -> None:
-    for note in notes:
-        warnings.warn(note, stacklevel=4)
-
-
-class Fitted:
-    """The fitted attributes, and the native model's output in the user's labels."""
-
-    classes_: NDArray[Any]
-    summary_: dict[str, Any]
-    weights_: dict[str, float]
-    _model: Model
+    def _settings(self) -> str:
+        """Return the parameters as the native module reads them."""
+        given = {name: getattr(self, name.replace("-", "_"), None) for name in OPTIONS}
+        if isinstance(self.threshold, Mapping):
+            given["threshold"] = {str(label): least for label, least in self.threshold.items()}
+        seed: Any = self.random_state
+        given["seed"] = seed.randint(2**31 - 1) if isinstance(seed, np.random.RandomState) else seed
+        return _convert.to_json(given)
 
     def _adopt(self, model: Model, classes: NDArray[Any] | None = None) -> None:
-        self._model, self.summary_ = model, json.loads(model.summary())
-        self.classes_ = _convert.typed(self.summary_["classes"]) if classes is None else classes
+        self._model = model
+        self.summary_: dict[str, Any] = json.loads(model.summary())
+        self.classes_ = _convert.classes(self.summary_["classes"], model.label_type) if classes is None else classes
         self.weights_ = {member["name"]: member["weight"] for member in self.summary_["members"]}
+
+    def _load(self, path: str | os.PathLike[str]) -> None:
+        """Take a model file's model, and the parameters that it was fitted with."""
+        self._adopt(Model.load(path))
+        for option, value in self.summary_["settings"].items():
+            name = {"seed": "random_state"}.get(option, option.replace("-", "_"))
+            if value is not None and hasattr(self, name):
+                setattr(self, name, value)
+
+    def _predict(self, X: Any, arrays: _Arrays) -> _Decisions:
+        features = _convert.features(X, self.read) if self._model.needs_features else None
+        decisions, notes = self._model.predict(features, arrays)
+        _convert.warn(notes)
+        return decisions
 
     def _decisions(self, raw: _Decisions) -> Decisions:
         probabilities, decided, rejected, sets = raw

@@ -4,17 +4,18 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from decifuse import _convert, _native
-from decifuse._fitted import Decisions, Fitted, settings, warn
+from decifuse._fitted import Decisions, Estimator
+from decifuse._frames import check_paired
 
 if TYPE_CHECKING:
-    from decifuse._native import _Arrays, _Decisions, _Features
+    from decifuse._native import _Arrays, _Decisions
 
 
 def fuse(profiles: Any, combiner: str = "sum", *, weights: ArrayLike | None = None) -> NDArray[np.float32]:
@@ -22,7 +23,8 @@ def fuse(profiles: Any, combiner: str = "sum", *, weights: ArrayLike | None = No
 
     `profiles` is a list of (rows, classes) arrays or data frames, one for each member, or one array
     of (members, rows, classes). One sample, as (members, classes), gives (classes,). Data frames are
-    matched by column name, and the result is in the order of the first.
+    read as `--predictions` reads files: columns are matched by name. The result is in the order of
+    the first, followed by any classes that it lacks.
 
     `combiner` is sum, product, min, max, median, vote or borda; or, with `weights`, weighted-sum or
     weighted-vote.
@@ -36,30 +38,18 @@ def fuse(profiles: Any, combiner: str = "sum", *, weights: ArrayLike | None = No
 
 
 @dataclass(eq=False)
-class Fuser(Fitted):
+class Fuser(Estimator):
     """A trained combiner with calibrated confidence and a reject rule, over your own models.
 
     The parameters are those of `decifuse fit`. `combiner` is a name, or a dict with `name` and
     parameters. Give at most one of `threshold`, `coverage`, `reject_cost`, `max_error` and `set_level`.
+    `read` holds options for reading data frames, such as `{"keep": ["id"]}`.
 
     A fit sets `classes_`, `weights_` (each member's, by name) and `summary_` (the held-out error,
     coverage and notes, as `decifuse inspect --json` prints them).
     """
 
     combiner: str | Mapping[str, Any] = "auto"
-    _: KW_ONLY
-    select: int | None = None
-    selection: str = "accuracy"
-    confidence: str = "temperature"
-    threshold: float | Mapping[Any, float] | None = None
-    coverage: float | None = None
-    reject_cost: float | None = None
-    max_error: float | None = None
-    delta: float | None = None
-    set_level: float | None = None
-    per_class: bool = False
-    calibration_share: float = 0.25
-    random_state: int | None = 0
 
     def fit(
         self,
@@ -77,19 +67,23 @@ class Fuser(Fitted):
         knop need the rows' features `X`, here and in prediction. No inner fold parts one of `groups`.
         """
         known, labels = _convert.labels(y, groups, classes)
-        arrays, _ = _convert.profiles(profiles, labels[0])
+        arrays, _ = _convert.profiles(profiles, labels[0], self.read)
+        members = profiles.values() if isinstance(profiles, Mapping) else profiles
+        check_paired(profiles=next((it for it in members if hasattr(it, "iloc")), None), X=X, y=y, groups=groups)
         names = [str(name) for name in (profiles if isinstance(profiles, Mapping) else range(len(profiles)))]
-        features = None if X is None else _convert.features(X)
-        self._adopt(_native.Model.fit_profiles(settings(self), labels, names, arrays, features, None), known)
-        warn(self.summary_["notes"])
+        settings = self._settings()
+        features = _convert.features(X, self.read) if _native.needs_features(settings) else None
+        model, notes = _native.Model.fit(settings, labels, features, (names, arrays, None))
+        self._adopt(model, known)
+        _convert.warn(notes + self.summary_["notes"])
         return self
 
     def predict(self, profiles: Any, *, X: Any = None) -> NDArray[Any]:
         """Return each row's class. With a reject rule, it is a masked array that hides rejected rows."""
         model = self._fitted_model()
-        if self._rejects:
+        if self._rejects or model.needs_features:
             return self._answers(self._run(profiles, X))
-        return self.classes_.take(model.most_probable(*self._inputs(profiles, X)).view(np.intp))
+        return self.classes_.take(model.most_probable(self._arrays(profiles)).view(np.intp))
 
     def predict_proba(self, profiles: Any, *, X: Any = None) -> NDArray[np.float32]:
         """Return calibrated probabilities as (rows, classes)."""
@@ -105,9 +99,9 @@ class Fuser(Fitted):
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Fuser:
-        """Read a model file from `save` or `decifuse fit --predictions`. `summary_` has its settings."""
+        """Read a model file from `save` or `decifuse fit --predictions`."""
         fuser = cls()
-        fuser._adopt(_native.Model.load(path))
+        fuser._load(path)
         return fuser
 
     def _fitted_model(self) -> _native.Model:
@@ -116,10 +110,11 @@ class Fuser(Fitted):
         return self._model
 
     def _run(self, profiles: Any, X: Any) -> _Decisions:
-        return self._fitted_model().predict_profiles(*self._inputs(profiles, X))
+        return self._predict(X, self._arrays(profiles))
 
-    def _inputs(self, profiles: Any, X: Any) -> tuple[_Arrays, _Features | None]:
+    def _arrays(self, profiles: Any) -> _Arrays:
+        model = self._fitted_model()
         if isinstance(profiles, Mapping):
-            members = list(profiles.values())
-            profiles = [members[place] for place in self._model.match_members([str(name) for name in profiles])]
-        return _convert.profiles(profiles, self.summary_["classes"])[0], None if X is None else _convert.features(X)
+            members = list(profiles.items())
+            profiles = dict(members[place] for place in model.match_members([str(name) for name in profiles]))
+        return _convert.profiles(profiles, self.summary_["classes"], self.read)[0]

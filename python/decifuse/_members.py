@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 from sklearn.base import clone
 from sklearn.utils import _safe_indexing
 
+from decifuse._frames import is_frame
+
 
 class Member:
     """A fitted estimator, and the place of each of its classes among all the classes."""
@@ -17,10 +19,10 @@ class Member:
         self.estimator, self.places, self.classes = estimator, places, classes
 
     @classmethod
-    def fit(cls, estimator: Any, X: Any, labels: NDArray[Any], rows: NDArray[Any], classes: int) -> Member:
+    def fit(cls, estimator: Any, X: Any, y: NDArray[Any], classes: NDArray[Any]) -> Member:
         # Numbered afresh, since XGBoost refuses the gap that a class absent from a fold would leave.
-        places, dense = np.unique(labels[rows], return_inverse=True)
-        return cls(clone(estimator).fit(take(X, rows), dense), places, classes)
+        seen, dense = np.unique(y, return_inverse=True)
+        return cls(clone(estimator).fit(X, dense), np.searchsorted(classes, seen), len(classes))
 
     @classmethod
     def prefit(cls, estimator: Any, classes: NDArray[Any]) -> Member:
@@ -35,6 +37,15 @@ class Member:
         every = np.zeros((len(own), self.classes), np.float32)
         every[:, self.places] = own
         return every
+
+
+def in_order(X: Any, columns: Any) -> Any:
+    """Return a data frame with the columns of the fit, in their order."""
+    if columns is None or not is_frame(X) or list(X.columns) == list(columns):
+        return X
+    if absent := [name for name in columns if name not in X.columns]:
+        raise ValueError(f"the model needs the columns {absent}, which are absent")
+    return X[list(columns)]
 
 
 def take(X: Any, rows: NDArray[Any]) -> Any:

@@ -73,7 +73,7 @@ def test_prefit_estimators_are_used_as_they_are():
 
 def test_model_files_are_interchangeable_with_the_command_line(checkout, command, tmp_path):
     frame = pd.read_csv(checkout / "datasets/extended/crx.csv").head(200)
-    frame["flag"], frame["day"] = frame["x2"] > 3000, pd.Timestamp("2020-01-01") + pd.to_timedelta(frame["x14"], "D")
+    frame["flag"], frame["day"] = frame["x2"] > 30, pd.Timestamp("2020-01-01") + pd.to_timedelta(frame["x14"], "D")
     frame.loc[::7, ["x1", "x3"]] = None
     features, y = frame.drop(columns="class"), frame["class"]
     frame.to_csv(tmp_path / "data.csv", index=False)

@@ -21,7 +21,7 @@ def test_compare_takes_any_form_of_table(checkout):
         assert comparison.critical_difference == pytest.approx(7.762934)
         assert comparison.mean_ranks == pytest.approx(wide.rank(axis=1).mean().to_dict())
     assert "<svg" in comparison._repr_svg_()
-    with pytest.raises(ValueError, match="missing"):
+    with pytest.raises(ValueError, match='"1" on "row 1" is blank'):
         compare([[1, np.nan], [1, 2]], lower_is_better=True)
 
 

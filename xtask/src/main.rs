@@ -1,9 +1,8 @@
 //! Tasks for working on decifuse. `cargo xtask` runs them, optimised.
 
 mod bench;
+mod checkout;
 mod replicate;
-
-use std::path::Path;
 
 use clap::Parser;
 
@@ -21,9 +20,4 @@ fn main() -> anyhow::Result<()> {
         Task::Replicate(args) => replicate::run(&args),
         Task::Bench(args) => bench::run(&args),
     }
-}
-
-/// The root of the checkout.
-fn root() -> &'static Path {
-    Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("xtask is inside the checkout")
 }

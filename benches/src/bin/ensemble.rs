@@ -2,8 +2,8 @@
 
 use std::fs::File;
 
-use decifuse::stages::{Rows, Trainer};
-use decifuse::{Ensemble, Method, Pool, Seed, Table};
+use decifuse::stages::{Fitting, Rows, TrainingData};
+use decifuse::{Ensemble, Method, Pool, Table};
 use decifuse_benches::{folder, seconds, time};
 use ndarray::{Array1, Array2, s};
 use ndarray_npy::NpzReader;
@@ -25,16 +25,17 @@ fn main() -> anyhow::Result<()> {
             Table::from_array(x.view(), None)?,
             Rows::new(y.iter().map(|&y| y as usize).collect()),
         );
-        let (trainer, _) = Trainer::new(
-            &table,
-            model.classes().count(),
-            &rows,
-            &Pool::paper(),
-            Seed::new(0),
-            &(),
-        )?;
+        let data = TrainingData {
+            classes: model.classes(),
+            rows: &rows,
+            table: Some(&table),
+            supplied: None,
+        };
+        let (params, members) = (Ensemble::params().pool(Pool::paper()), Vec::from_iter(0..16));
         scaling(format!("fit paper pool once, {name}"), &|| {
-            drop(trainer.fit(&rows).expect("it was fitted above"))
+            let fitted =
+                Fitting::new(&params, data, false, &()).and_then(|mut it| it.refit(&members));
+            fitted.expect("it was fitted above");
         });
         scaling(format!("predict all rows, {name}"), &|| {
             drop(model.predict_array(x.view()).expect("it has these columns"))

@@ -31,13 +31,13 @@ fn main() -> anyhow::Result<()> {
         let kde = Confidence::Kde.fit(&scores, &labels)?;
         time(&format!("kde {shape}"), || kde.calibrate(&scores));
         time(&format!("AURC and ECE {shape}"), || {
-            Ranking::new(&scores, &labels).map(|ranking| (ranking.aurc(), ranking.ece()))
+            Ranking::of(&scores, &labels).map(|ranking| (ranking.aurc(), ranking.ece()))
         });
         let certify = |rule: Rule| rule.certify(&scores, &labels, &scores, &labels);
         time(&format!("max error {shape}"), || certify(Rule::max_error(0.2)));
         time(&format!("prediction sets {shape}"), || {
-            let gate = certify(Rule::Sets { level: 0.9, per_class: false });
-            gate.map(|gate| scores.iter().map(|row| gate.set(row).count()).sum::<usize>())
+            let policy = certify(Rule::Sets { level: 0.9, per_class: false });
+            policy.map(|policy| scores.iter().map(|row| policy.set(row).count()).sum::<usize>())
         });
     }
     Ok(())

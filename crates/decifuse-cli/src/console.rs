@@ -1,9 +1,9 @@
 //! Results go to standard output; progress and notes go to standard error.
 
-use std::fmt::Display;
 use std::io::{self, Write};
 
 use anyhow::Result;
+use decifuse::Note;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde::Serialize;
 
@@ -25,9 +25,13 @@ impl Console {
         Ok(writeln!(io::stdout(), "{}", result.trim_end())?)
     }
 
-    pub fn notes(&self, notes: impl IntoIterator<Item = impl Display>) {
-        for note in notes.into_iter().filter(|_| !self.quiet) {
-            let _ = writeln!(io::stderr(), "note: {note}");
+    pub fn notes<'a>(&self, notes: impl IntoIterator<Item = &'a Note>) {
+        Note::merged(notes).iter().for_each(|note| self.remark(&note.spelt(flag)));
+    }
+
+    pub fn remark(&self, text: &str) {
+        if !self.quiet {
+            let _ = writeln!(io::stderr(), "note: {text}");
         }
     }
 
@@ -51,4 +55,9 @@ impl Console {
 
 pub fn percent(share: f64) -> String {
     format!("{:.1}%", 100.0 * share)
+}
+
+/// An option as the command line spells it.
+pub fn flag(option: &str) -> String {
+    format!("--{option}")
 }

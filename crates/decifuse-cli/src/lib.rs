@@ -80,13 +80,13 @@ pub fn run(args: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> u8 {
 
 impl Cli {
     fn run(&self) -> anyhow::Result<()> {
-        let (console, seed) = (&self.console, self.seed.unwrap_or_default());
+        let (console, seed) = (&self.console, self.seed);
         match &self.command {
             Command::Fit(args) => fit::run(args, seed, console),
             Command::Predict(args) => predict::run(args, console),
             Command::Fuse(args) => fuse::run(args, console),
-            Command::Evaluate(args) => evaluate::run(args, self.seed, console),
-            Command::Compare(args) => compare::run(args, seed, console),
+            Command::Evaluate(args) => evaluate::run(args, seed, console),
+            Command::Compare(args) => compare::run(args, seed.unwrap_or_default(), console),
             Command::Inspect(args) => inspect::run(args, console),
         }
     }

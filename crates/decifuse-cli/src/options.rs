@@ -1,14 +1,12 @@
 //! Options that several commands share.
 
 use std::path::PathBuf;
-use std::str::FromStr;
 
-use anyhow::{Context, Result, bail};
-use clap::builder::{PossibleValuesParser, TypedValueParser};
-use decifuse::{Method, ReadOptions, RejectOptions, Threshold};
+use anyhow::{Result, bail};
+use decifuse::settings::one_of;
+use decifuse::{Method, ReadOptions};
 use decifuse_data::{DateOrder, Decimal};
 use decifuse_experiment::{Variant, parse_combiners};
-use strum::VariantNames;
 
 /// How a file is written, where the file itself leaves that in doubt.
 #[derive(clap::Args)]
@@ -83,32 +81,6 @@ pub struct Saved {
     pub labels: Option<PathBuf>,
 }
 
-#[derive(clap::Args)]
-#[command(next_help_heading = "When to abstain (give one; by default, never)")]
-pub struct Reject {
-    /// Accept a confidence of at least this; or CLASS=T,.. for each class
-    #[arg(long, value_name = "T", value_parser = threshold, allow_hyphen_values = true)]
-    threshold: Option<Threshold>,
-    /// Answer this share of rows, the most confident
-    #[arg(long, value_name = "F")]
-    coverage: Option<f64>,
-    /// The cost of a rejection, relative to that of an error
-    #[arg(long, value_name = "R")]
-    reject_cost: Option<f64>,
-    /// Guarantee at most this error among the rows answered
-    #[arg(long, value_name = "E")]
-    max_error: Option<f64>,
-    /// The chance that --max-error does not hold [default: 0.1]
-    #[arg(long, value_name = "D")]
-    delta: Option<f64>,
-    /// Guarantee sets that hold the true class this often; answer where a set has one class
-    #[arg(long, value_name = "L")]
-    set_level: Option<f64>,
-    /// Make --set-level hold within each class
-    #[arg(long)]
-    per_class: bool,
-}
-
 impl Format {
     pub fn options(&self) -> ReadOptions {
         ReadOptions {
@@ -140,33 +112,6 @@ impl Columns {
     }
 }
 
-impl Reject {
-    pub fn options(&self) -> RejectOptions {
-        let Self { ref threshold, coverage, reject_cost, max_error, delta, set_level, per_class } =
-            *self;
-        RejectOptions {
-            threshold: threshold.clone(),
-            coverage,
-            reject_cost,
-            max_error,
-            delta,
-            set_level,
-            per_class,
-        }
-    }
-}
-
-pub fn threshold(text: &str) -> Result<Threshold> {
-    if !text.contains('=') {
-        return Ok(Threshold::Shared(text.parse()?));
-    }
-    let pair = |pair: &str| {
-        let (class, threshold) = pair.rsplit_once('=').context("give CLASS=T for each class")?;
-        Ok((class.into(), threshold.parse()?))
-    };
-    Ok(Threshold::ByClass(text.split(',').map(pair).collect::<Result<_>>()?))
-}
-
 pub fn one_combiner(text: &str) -> Result<Variant> {
     match <[Variant; 1]>::try_from(parse_combiners(text)?) {
         Ok([variant]) => Ok(variant),
@@ -179,17 +124,4 @@ pub fn combiner_help(start: &str) -> String {
         "{start}: {}; or with parameters, as in \"{{name='mcv', reading='per-class'}}\"",
         Method::NAMES.join(", ")
     )
-}
-
-/// Parses one of an enum's names, which `--help` lists.
-pub fn one_of<T>() -> impl TypedValueParser<Value = T>
-where
-    T: VariantNames
-        + FromStr<Err: std::error::Error + Send + Sync + 'static>
-        + Clone
-        + Send
-        + Sync
-        + 'static,
-{
-    PossibleValuesParser::new(T::VARIANTS).try_map(|name| name.parse::<T>())
 }

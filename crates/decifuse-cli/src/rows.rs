@@ -3,9 +3,8 @@
 use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, ensure};
-use decifuse::reject::Gate;
-use decifuse::{Explanation, argmax};
+use anyhow::{Context, Result, ensure};
+use decifuse::{Decision, Explanation, Predictions, argmax};
 use decifuse_data::{CsvWriter, NpyWriter, OutputFile, check_not_input};
 use indicatif::ProgressBar;
 use serde_json::{Map, Value, json};
@@ -21,7 +20,7 @@ pub struct RowWriter<'a> {
 /// What each row holds.
 pub struct Layout<'a> {
     pub classes: &'a [String],
-    pub gate: &'a Gate,
+    pub has_sets: bool,
     /// The members to explain, or none.
     pub explained: Vec<String>,
 }
@@ -35,6 +34,12 @@ enum Sink {
 enum Destination {
     Stdout,
     File(OutputFile),
+}
+
+struct Row<'a> {
+    probabilities: &'a [f32],
+    decision: Decision,
+    set: Option<Vec<&'a str>>,
 }
 
 /// One member's part in one row.
@@ -79,25 +84,41 @@ impl<'a> RowWriter<'a> {
         Ok(Self { sink, layout, counter })
     }
 
-    /// Writes rows of probabilities, laid end to end.
+    /// Writes rows of probabilities if the output holds nothing else, and says whether it did.
+    pub fn takes_alone(&mut self, probabilities: &[f32]) -> Result<bool> {
+        let Sink::Npy(npy) = &mut self.sink else { return Ok(false) };
+        self.counter.inc((probabilities.len() / self.layout.classes.len()) as u64);
+        npy.write(probabilities)?;
+        Ok(true)
+    }
+
     pub fn write(
         &mut self,
-        probabilities: &[f32],
+        predictions: &Predictions,
         explanation: Option<&Explanation<'_>>,
     ) -> Result<()> {
+        let values =
+            predictions.probabilities.as_slice().context("probabilities come row by row")?;
+        if self.takes_alone(values)? {
+            return Ok(());
+        }
+        self.counter.inc(predictions.decisions.len() as u64);
         let layout = &self.layout;
-        let mut rows = probabilities.chunks_exact(layout.classes.len()).enumerate();
-        self.counter.inc(rows.len() as u64);
-        let written = match &mut self.sink {
-            Sink::Npy(npy) => return Ok(npy.write(probabilities)?),
-            Sink::Csv(csv) => rows.try_for_each(|(index, row)| {
-                layout.csv_row(csv, row, opinions(explanation, index))
-            }),
-            Sink::Json(out) => rows.try_for_each(|(index, row)| {
-                writeln!(out, "{}", layout.json_row(row, opinions(explanation, index)))
-            }),
-        };
-        Ok(written?)
+        let rows = values.chunks_exact(layout.classes.len()).zip(&predictions.decisions);
+        for (index, (probabilities, &decision)) in rows.enumerate() {
+            let set = predictions.sets.as_ref().map(|sets| {
+                let held = layout.classes.iter().zip(sets.row(index)).filter(|(_, held)| **held);
+                held.map(|(class, _)| class.as_str()).collect()
+            });
+            let (row, opinions) =
+                (Row { probabilities, decision, set }, opinions(explanation, index));
+            match &mut self.sink {
+                Sink::Csv(csv) => layout.csv_row(csv, row, opinions)?,
+                Sink::Json(out) => writeln!(out, "{}", layout.json_row(row, opinions))?,
+                Sink::Npy(_) => {}
+            }
+        }
+        Ok(())
     }
 
     pub fn finish(self) -> Result<()> {
@@ -117,7 +138,7 @@ impl Layout<'_> {
     fn csv_header(&self, out: Destination) -> io::Result<CsvWriter<Destination>> {
         let mut names = ["prediction", "confidence", "rejected"].map(String::from).to_vec();
         names.extend(self.classes.iter().map(|class| format!("p_{class}")));
-        names.extend(self.gate.has_sets().then(|| "set".into()));
+        names.extend(self.has_sets.then(|| "set".into()));
         for member in &self.explained {
             names.extend(["said", "support", "weight"].map(|part| format!("{part}_{member}")));
         }
@@ -129,20 +150,18 @@ impl Layout<'_> {
     fn csv_row(
         &self,
         csv: &mut CsvWriter<Destination>,
-        row: &[f32],
+        Row { probabilities, decision, set }: Row,
         opinions: impl Iterator<Item = Opinion>,
     ) -> io::Result<()> {
-        let decision = self.gate.decide(row);
         csv.text(decision.answer().map_or("", |class| &self.classes[class]))
             .number(decision.confidence);
         csv.text(if decision.accepted { "false" } else { "true" });
-        for &probability in row {
+        for &probability in probabilities {
             csv.number(probability);
         }
-        if self.gate.has_sets() {
-            let escaped =
-                |class: usize| self.classes[class].replace('\\', r"\\").replace('|', r"\|");
-            csv.text(&self.gate.set(row).map(escaped).collect::<Vec<_>>().join("|"));
+        if let Some(set) = set {
+            let escaped = |class: &&str| class.replace('\\', r"\\").replace('|', r"\|");
+            csv.text(&set.iter().map(escaped).collect::<Vec<_>>().join("|"));
         }
         for Opinion { class, support, weight } in opinions {
             csv.text(&self.classes[class]).number(support).number(weight);
@@ -150,18 +169,21 @@ impl Layout<'_> {
         csv.end_row()
     }
 
-    fn json_row(&self, row: &[f32], opinions: impl Iterator<Item = Opinion>) -> Value {
+    fn json_row(
+        &self,
+        Row { probabilities, decision, set }: Row,
+        opinions: impl Iterator<Item = Opinion>,
+    ) -> Value {
         // Widening would print 0.7 as 0.699999988079071, which seems to miss a threshold of 0.7.
         let number = |value: f32| value.to_string().parse::<f64>().map_or(Value::Null, Value::from);
-        let decision = self.gate.decide(row);
         let mut json = json!({
             "prediction": decision.answer().map(|class| &self.classes[class]),
             "confidence": number(decision.confidence),
             "rejected": !decision.accepted,
-            "probabilities": self.classes.iter().cloned().zip(row.iter().copied().map(number)).collect::<Map<_, _>>(),
+            "probabilities": self.classes.iter().cloned().zip(probabilities.iter().copied().map(number)).collect::<Map<_, _>>(),
         });
-        if self.gate.has_sets() {
-            json["set"] = self.gate.set(row).map(|class| self.classes[class].as_str()).collect();
+        if let Some(set) = set {
+            json["set"] = set.into();
         }
         for (member, Opinion { class, support, weight }) in self.explained.iter().zip(opinions) {
             json["members"][member] = json!({ "said": self.classes[class], "support": number(support), "weight": number(weight) });

@@ -1,18 +1,18 @@
 //! A model in a few lines, as `fit` and `inspect` print it.
 
 use anyhow::Result;
-use decifuse::reject::{Gate, Outcome};
+use decifuse::reject::{Acceptance, Outcome};
 use decifuse::{Ensemble, Rule};
 use decifuse_experiment::report::TextTable;
 
-use crate::console::{Console, percent};
+use crate::console::{Console, flag, percent};
 
 /// More names than this are cut short.
 const MOST_NAMES: usize = 12;
 
 pub fn print(model: &Ensemble, console: &Console) -> Result<()> {
     console.notes(&model.summary().notes);
-    console.result(&model.overview(), || {
+    console.result(&model.overview(flag), || {
         [settings(model), members(model).to_string(), held_out(model)].join("\n")
     })
 }
@@ -31,26 +31,26 @@ fn settings(model: &Ensemble) -> String {
         0 => String::new(),
         rows => format!(", and {rows} set aside for the guarantee"),
     };
-    let rule = match (&summary.rule, model.gate()) {
+    let rule = match (&summary.rule, &model.policy().acceptance) {
         (Rule::AcceptAll | Rule::Threshold(_), _)
-        | (_, Gate::Sets(_) | Gate::ClassThresholds(_)) => summary.rule.to_string(),
-        (rule, Gate::Threshold(threshold)) => {
+        | (_, Acceptance::Sets(_) | Acceptance::ClassThresholds(_)) => summary.rule.to_string(),
+        (rule, Acceptance::Threshold(threshold)) => {
             format!("{rule}: accept a confidence of at least {threshold}")
         }
     };
-    let input = match model.encoder() {
-        Some(encoder) => ("columns", names(encoder.columns())),
-        None => ("predictions", names(&model.members())),
-    };
+    let columns = model.encoder().map(|encoder| ("columns", names(encoder.columns())));
+    let supplied = Some(model.supplied_members()).filter(|members| !members.is_empty());
     let target = summary.target.iter().map(|target| ("target", target.escape_debug().to_string()));
-    let lines = target.chain([
-        ("classes", names(model.classes().names())),
-        input,
-        ("rows", format!("{}{calibration}", summary.training_rows)),
-        ("combiner", format!("{}{choice}", model.fuser().name())),
-        ("confidence", model.confidence().to_string()),
-        ("rule", rule),
-    ]);
+    let lines = target
+        .chain([("classes", names(model.classes().names()))])
+        .chain(columns)
+        .chain(supplied.map(|members| ("predictions", names(members))))
+        .chain([
+            ("rows", format!("{}{calibration}", summary.training_rows)),
+            ("combiner", format!("{}{choice}", model.fuser().name())),
+            ("confidence", model.confidence().to_string()),
+            ("rule", rule),
+        ]);
     lines.map(|(name, value)| format!("{name:<12}{value}\n")).collect()
 }
 

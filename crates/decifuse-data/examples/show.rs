@@ -23,7 +23,10 @@ fn main() -> ExitCode {
     }
 }
 
-fn show(what: &str, files: &[Input]) -> Result<Vec<String>, Box<dyn std::error::Error>> {
+fn show(
+    what: &str,
+    files: &[Input],
+) -> Result<Vec<decifuse_data::Note>, Box<dyn std::error::Error>> {
     let options = &ReadOptions::default();
     match (what, files) {
         ("data", [file]) => {

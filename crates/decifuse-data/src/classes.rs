@@ -2,12 +2,16 @@
 
 use std::collections::HashSet;
 
+use decifuse_core::{Part, PartError, PartReader, PartWriter, Stored};
 use serde::{Deserialize, Serialize};
 
 use crate::error::Result;
 use crate::read::cells::{Words, intern};
 use crate::spelling::{self, number};
 use crate::{Error, ErrorKind, limits};
+
+/// The names, and the type that was declared for them.
+const PART: Part<(Vec<String>, Option<String>)> = Part::new("classes", 1);
 
 /// Class names, sorted by number where all are numbers and else by text.
 ///
@@ -21,6 +25,21 @@ use crate::{Error, ErrorKind, limits};
 #[serde(try_from = "Vec<String>", into = "Vec<String>")]
 pub struct Classes {
     names: Vec<String>,
+    declared: Option<LabelType>,
+}
+
+/// What a program that has types should make of class names.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::EnumString)]
+#[strum(serialize_all = "kebab-case")]
+pub enum LabelType {
+    /// Whole numbers.
+    Integer,
+    /// Numbers, some of which are written with a point.
+    Float,
+    /// True and false, in any case.
+    Boolean,
+    /// Anything else.
+    Text,
 }
 
 impl Classes {
@@ -54,17 +73,40 @@ impl Classes {
         order.iter().enumerate().for_each(|(rank, &code)| ranks[code] = rank);
         let ranks: Vec<usize> = (0..words.len()).map(|code| ranks[merged(code)]).collect();
         codes.iter_mut().for_each(|code| *code = ranks[*code]);
-        Ok((Self { names: order.iter().map(|&code| words[code].clone()).collect() }, codes))
+        let names = order.iter().map(|&code| words[code].clone()).collect();
+        Ok((Self { names, declared: None }, codes))
     }
 
     /// The classes `0`, `1` and so on.
     pub fn numbered(count: usize) -> Self {
-        Self { names: (0..count).map(|class| class.to_string()).collect() }
+        Self { names: (0..count).map(|class| class.to_string()).collect(), declared: None }
     }
 
     /// The names, by index.
     pub fn names(&self) -> &[String] {
         &self.names
+    }
+
+    /// Says what type the labels had, so that the text `0` does not come back as a number.
+    #[must_use]
+    pub fn with_type(self, declared: LabelType) -> Self {
+        Self { declared: Some(declared), ..self }
+    }
+
+    /// The type that was declared, else the one that every name spells.
+    pub fn label_type(&self) -> LabelType {
+        let all = |is: &dyn Fn(&str) -> bool| self.names.iter().all(|name| is(name));
+        let is_integer = |name: &str| name.parse::<i64>().is_ok_and(|it| it.to_string() == name);
+        let is_float = |name: &str| name.contains('.') && number::plain(name.as_bytes()).is_some();
+        match self.declared {
+            Some(declared) => declared,
+            None if all(&is_integer) => LabelType::Integer,
+            None if all(&|name| is_integer(name) || is_float(name)) => LabelType::Float,
+            None if all(&|name| spelling::is_one_of(name, &["true", "false"])) => {
+                LabelType::Boolean
+            }
+            None => LabelType::Text,
+        }
     }
 
     /// The number of classes.
@@ -105,7 +147,7 @@ impl TryFrom<Vec<String>> for Classes {
             Some(name) => {
                 Err(ErrorKind::Duplicate { what: "the class", name: name.clone() }.into())
             }
-            None => Ok(Self { names }),
+            None => Ok(Self { names, declared: None }),
         }
     }
 }
@@ -113,5 +155,17 @@ impl TryFrom<Vec<String>> for Classes {
 impl From<Classes> for Vec<String> {
     fn from(classes: Classes) -> Self {
         classes.names
+    }
+}
+
+impl Stored for Classes {
+    fn write(&self, parts: &mut PartWriter) {
+        parts.write(PART, (self.names.clone(), self.declared.map(|it| it.to_string())));
+    }
+
+    fn read(parts: &mut PartReader) -> Result<Self, PartError> {
+        let (names, declared) = parts.read(PART)?;
+        let declared = declared.map(|it| it.parse()).transpose().map_err(PartError::damaged)?;
+        Ok(Self { declared, ..names.try_into().map_err(PartError::damaged)? })
     }
 }

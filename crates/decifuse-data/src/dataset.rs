@@ -1,15 +1,17 @@
 //! Features with their labels.
 
+use decifuse_core::{Note, NoteKind, check_count};
 use rayon::prelude::*;
 
+use crate::categories::Categories;
 use crate::description::{ColumnDescription, Description, Role};
 use crate::error::{Result, in_file};
-use crate::read::cells::{Cell, Cells, Chunk, Words, intern};
-use crate::read::{Declared, Expect, Mode, Reader};
+use crate::read::cells::{Cell, Cells, Chunk, NO_CODE, Words, intern};
+use crate::read::{Declared, Expect, Mode, Reader, Schema};
 use crate::spelling::{self, names};
-use crate::table::{Categories, Origin, Values};
+use crate::table::{Origin, Values};
 use crate::typing::ColumnParser;
-use crate::{Classes, Column, ErrorKind, Input, ReadOptions, Table, limits, roles};
+use crate::{Classes, Column, ErrorKind, Input, ReadOptions, Table, limits, memory, roles};
 
 /// A table to learn from. Every row has a label, and there are at least two classes.
 #[derive(Clone, Debug)]
@@ -30,14 +32,25 @@ pub struct Dataset {
     /// Where each row was among the input's rows, from 0. Rows with no label leave gaps.
     pub input_rows: Vec<usize>,
     /// What the user should know about how the file was read.
-    pub notes: Vec<String>,
+    pub notes: Vec<Note>,
 }
 
 impl Dataset {
     /// Reads a file in any of the formats.
     pub fn read(input: impl Into<Input>, options: &ReadOptions) -> Result<Self> {
         let input = input.into();
-        in_file(input.name(), || Draft::read(&input, options)?.finish())
+        in_file(input.name(), || {
+            let (draft, Target { column, classes, groups, time_order, .. }) =
+                Draft::labelled(&input, options)?;
+            if draft.names.len() == 1 {
+                return Err(ErrorKind::NoFeatures.into());
+            }
+            let ((classes, labels), target) = (classes?, draft.names[column].clone());
+            roles::require_two(&classes, &target)?;
+            let input_rows = draft.kept.clone();
+            let (features, notes) = draft.into_table()?;
+            Ok(Self { features, labels, classes, target, groups, time_order, input_rows, notes })
+        })
     }
 
     /// Labels a table that is already in memory. Every column is a feature, and a
@@ -47,13 +60,7 @@ impl Dataset {
         let codes: Vec<u32> =
             labels.into_iter().map(|label| intern(&mut names, label.as_ref())).collect();
         let rows = features.rows();
-        if codes.len() != rows {
-            return Err(ErrorKind::Shape(format!(
-                "there are {} labels for {rows} rows",
-                codes.len()
-            ))
-            .into());
-        }
+        check_count("labels", rows, codes.len())?;
         let target = "y".to_owned();
         let input_rows = Vec::from_iter(0..rows);
         let labels = Categories { codes, names: names.into_iter().collect() };
@@ -77,34 +84,89 @@ impl Description {
     /// keep it from being learnt from, such as a continuous target, is a note and no error.
     pub fn read(input: impl Into<Input>, options: &ReadOptions) -> Result<Self> {
         let input = input.into();
-        in_file(input.name(), || Ok(Draft::read(&input, options)?.describe()))
+        in_file(input.name(), || {
+            let (mut draft, target) = Draft::labelled(&input, options)?;
+            let name = draft.names[target.column].clone();
+            let classes = target
+                .classes
+                .and_then(|found| Ok(roles::require_two(&found.0, &name).map(|()| found)?));
+            let fault = classes.as_ref().err().map(|it| Note::new(NoteKind::Other, it.to_string()));
+            draft.schema.notes.extend(fault);
+            let classes = classes.map_or_else(
+                |_| Vec::new(),
+                |(classes, labels)| {
+                    let mut counts = vec![0; classes.count()];
+                    labels.iter().for_each(|&label| counts[label] += 1);
+                    Vec::from(classes).into_iter().zip(counts).collect()
+                },
+            );
+            draft.columns[target.column] =
+                Some(Column { name: name.clone(), values: Values::Categories(target.labels) });
+            let columns = draft.names.iter().zip(draft.roles).zip(&draft.columns);
+            Ok(Self {
+                file: draft.file.clone(),
+                format: draft.schema.format.clone(),
+                has_header: draft.schema.named,
+                rows: draft.chunk.rows.count,
+                labelled_rows: draft.kept.len(),
+                target: name,
+                classes,
+                columns: columns
+                    .map(|((name, role), column)| {
+                        ColumnDescription::new(name, role, column.as_ref())
+                    })
+                    .collect(),
+                notes: draft.schema.notes_in(&draft.file),
+            })
+        })
     }
 }
 
-/// A file whose columns have their roles and types, whether or not it can be learnt from.
-struct Draft {
-    reader: Reader,
+impl Table {
+    /// Reads a file or a data frame that has no labels, by the rules of [`Dataset::read`]. Every
+    /// row is kept.
+    pub fn read(input: impl Into<Input>, options: &ReadOptions) -> Result<(Self, Vec<Note>)> {
+        let input = input.into();
+        in_file(input.name(), || {
+            if options.target.is_some() || options.group.is_some() || options.time.is_some() {
+                let message = "these are features alone, with no target, group or time to name";
+                return Err(ErrorKind::Shape(message.into()).into());
+            }
+            let mut draft = Draft::read(&input, options, false)?;
+            draft.type_features()?;
+            draft.into_table()
+        })
+    }
+}
+
+/// A file whose columns have their roles, whether or not it can be learnt from.
+struct Draft<'a> {
+    file: String,
+    schema: Schema,
+    options: &'a ReadOptions,
     names: Vec<String>,
     roles: Vec<Role>,
+    chunk: Chunk,
+    /// The rows that are used.
+    kept: Vec<usize>,
     /// The features, and those left out for what they hold.
     columns: Vec<Option<Column>>,
-    rows: usize,
-    labelled: Vec<usize>,
-    target: usize,
+}
+
+/// What a labelled file has beside its features.
+struct Target {
+    column: usize,
     labels: Categories,
     classes: Result<(Classes, Vec<usize>)>,
     groups: Option<Vec<usize>>,
     time_order: Option<Vec<usize>>,
-    missing: Vec<String>,
 }
 
-impl Draft {
-    fn read(input: &Input, options: &ReadOptions) -> Result<Self> {
+impl<'a> Draft<'a> {
+    fn read(input: &Input, options: &'a ReadOptions, has_target: bool) -> Result<Self> {
         let mut reader = Reader::open(input, options, Expect::Table)?;
         let names = reader.names();
-        let (mut roles, target) = assign_roles(&reader, &names, options)?;
-        let categorical = names::resolve(&names, "--categorical", &options.categorical)?;
-        let kept = names::resolve(&names, "--keep", &options.keep)?;
+        let roles = assign_roles(&reader, &names, options, has_target)?;
         for (mode, role) in reader.modes.iter_mut().zip(&roles) {
             *mode = match role {
                 Role::Feature | Role::Time => Mode::Values,
@@ -112,56 +174,90 @@ impl Draft {
                 Role::LeftOut(_) => Mode::Skip,
             };
         }
-        let Chunk { columns: mut cells, rows } = reader.read_all()?;
-        let (schema, mut notes) = (&reader.schema, Vec::new());
-        let parser = |index: usize| ColumnParser::new(schema, index, &names[index], options, &rows);
+        let chunk = reader.read_all()?;
+        let kept = memory::collect(0..chunk.rows.count);
+        Ok(Self {
+            file: reader.file,
+            schema: reader.schema,
+            options,
+            names,
+            roles,
+            chunk,
+            kept,
+            columns: Vec::new(),
+        })
+    }
 
-        let labels = roles::labels(&parser(target), &cells[target]);
-        let mut labelled = roles::labelled(&labels);
-        notes.extend(roles::label_notes(&parser(target), &labels));
+    fn labelled(input: &Input, options: &'a ReadOptions) -> Result<(Self, Target)> {
+        let mut draft = Self::read(input, options, true)?;
+        let target = draft.read_target()?;
+        draft.type_features()?;
+        Ok((draft, target))
+    }
+
+    fn find(&self, role: Role) -> Option<usize> {
+        self.roles.iter().position(|other| *other == role)
+    }
+
+    fn parser(&self, column: usize) -> ColumnParser<'_> {
+        ColumnParser::new(&self.schema, column, &self.names[column], self.options, &self.chunk.rows)
+    }
+
+    /// The columns that the file or the user says are categories.
+    fn categorical(&self) -> Result<Vec<usize>> {
+        let mut columns = names::resolve(&self.names, "--categorical", &self.options.categorical)?;
+        let fields = &self.schema.fields;
+        columns.extend((0..fields.len()).filter(|&at| fields[at].declared == Declared::Nominal));
+        Ok(columns)
+    }
+
+    /// Also leaves out the rows that have no label.
+    fn read_target(&mut self) -> Result<Target> {
+        let column = self.find(Role::Target).ok_or(ErrorKind::NoFeatures)?;
+        let Chunk { columns: cells, rows } = &self.chunk;
+        let labels = roles::labels(&self.parser(column), &cells[column]);
+        let mut notes = roles::label_notes(&self.parser(column), &labels);
+        self.kept.retain(|&row| labels.codes[row] != NO_CODE);
         if let Some(totals) =
-            labelled.pop_if(|&mut row| row + 1 == rows.count && ends_with_totals(&cells[0]))
+            self.kept.pop_if(|&mut row| row + 1 == rows.count && ends_with_totals(&cells[0]))
         {
-            notes.push(format!("left out {}, which holds totals", rows.place(totals)));
+            let text = format!("left out {}, which holds totals", rows.place(totals));
+            notes.push(Note::new(NoteKind::RowsLeftOut, text));
         }
-        let is_declared = |index: usize| schema.fields[index].declared == Declared::Nominal;
+        let is_forced = self.categorical()?.contains(&column);
+        let classes = roles::classes(&self.names[column], &labels, &self.kept, is_forced);
+        let groups = |at| roles::groups(&self.parser(at), &cells[at], &self.kept);
+        let groups = self.find(Role::Group).map(groups).transpose()?;
+        let order = |at: usize| roles::time_order(&self.parser(at), cells[at].clone(), &self.kept);
+        let time_order = self.find(Role::Time).map(order).transpose()?;
+        self.schema.notes.extend(notes);
+        Ok(Target { column, labels, classes, groups, time_order })
+    }
 
-        let is_forced = is_declared(target) || categorical.contains(&target);
-        let classes = roles::classes(&names[target], &labels, &labelled, is_forced);
-        let find = |role: Role| roles.iter().position(|other| *other == role);
-        let groups = find(Role::Group)
-            .map(|at| roles::groups(&parser(at), &cells[at], &labelled))
-            .transpose()?;
-        let order = |at| roles::time_order(&parser(at), std::mem::take(&mut cells[at]), &labelled);
-        let time_order = find(Role::Time).map(order).transpose()?;
-
-        let features = roles.iter().filter(|role| **role == Role::Feature).count();
+    fn type_features(&mut self) -> Result<()> {
+        let categorical = self.categorical()?;
+        let wanted = names::resolve(&self.names, "--keep", &self.options.keep)?;
+        let features = self.roles.iter().filter(|role| **role == Role::Feature).count();
+        let cells = std::mem::take(&mut self.chunk.columns);
         let type_column = |(index, cells): (usize, Cells)| {
-            if roles[index] != Role::Feature {
+            if self.roles[index] != Role::Feature {
                 return Ok(None);
             }
-            let is_categorical = categorical.contains(&index);
-            let (mut values, note) = if is_categorical {
-                parser(index).as_categories(&cells)
-            } else {
-                parser(index).infer(cells)?
-            };
-            if labelled.len() < rows.count && !labelled.is_empty() {
-                retain(&mut values, &labelled);
+            let (parser, is_categorical) = (self.parser(index), categorical.contains(&index));
+            let (mut values, note) =
+                if is_categorical { parser.as_categories(&cells) } else { parser.infer(cells)? };
+            if self.kept.len() < self.chunk.rows.count && !self.kept.is_empty() {
+                retain(&mut values, &self.kept);
             }
-            let column = Column { name: names[index].clone(), values };
-            let field = &schema.fields[index];
+            let column = Column { name: self.names[index].clone(), values };
+            let field = &self.schema.fields[index];
             let is_only_measure = features == 1 && column.numbers().is_some();
             let is_wanted = is_categorical
-                || kept.contains(&index)
-                || is_declared(index)
+                || wanted.contains(&index)
                 || field.is_input == Some(true)
                 || is_only_measure;
-            let useless = if is_wanted {
-                None
-            } else {
-                roles::uselessness(&column, schema.named.then_some(&field.name))
-            };
+            let written = self.schema.named.then_some(&*field.name);
+            let useless = if is_wanted { None } else { roles::uselessness(&column, written) };
             if let (Values::Categories(categories), None) = (&column.values, useless) {
                 limits::CATEGORIES.check(categories.names.len()).map_err(|limit| {
                     ErrorKind::Shape(format!(
@@ -173,41 +269,26 @@ impl Draft {
             Ok(Some((column, useless, note)))
         };
         let typed: Vec<Result<_>> = cells.into_par_iter().enumerate().map(type_column).collect();
-        let mut columns = Vec::new();
-        for (typed, role) in typed.into_iter().zip(&mut roles) {
-            columns.push(typed?.map(|(column, useless, note)| {
+        for (typed, role) in typed.into_iter().zip(&mut self.roles) {
+            self.columns.push(typed?.map(|(column, useless, mut note)| {
                 if let Some(reason) = useless {
                     *role = Role::LeftOut(reason);
-                    notes.push(format!(
-                        "left out column {:?}: {reason}; --keep or --categorical uses it",
-                        column.name
-                    ));
-                } else {
-                    notes.extend(note);
+                    let text = format!("left out column {:?}: {reason}", column.name);
+                    note = Some(
+                        Note::new(NoteKind::LeftOut, text)
+                            .about(&column.name)
+                            .advise("keep", "{} uses it"),
+                    );
                 }
+                self.schema.notes.extend(note);
                 column
             }));
         }
-        reader.schema.notes.extend(notes);
-        let (rows, missing) = (rows.count, options.missing.clone());
-        Ok(Self {
-            reader,
-            names,
-            roles,
-            columns,
-            rows,
-            labelled,
-            target,
-            labels,
-            classes,
-            groups,
-            time_order,
-            missing,
-        })
+        Ok(())
     }
 
-    fn finish(self) -> Result<Dataset> {
-        let target = self.names[self.target].clone();
+    fn into_table(self) -> Result<(Table, Vec<Note>)> {
+        let target = self.find(Role::Target);
         let used = self
             .columns
             .into_iter()
@@ -215,65 +296,23 @@ impl Draft {
             .filter(|(index, _)| self.roles[*index] == Role::Feature);
         let (positions, columns): (Vec<usize>, Vec<Column>) =
             used.filter_map(|(index, column)| Some((index, column?))).unzip();
-        if self.names.len() == 1 {
-            return Err(ErrorKind::NoFeatures.into());
-        }
-        let (classes, labels) = self.classes?;
-        roles::require_two(&classes, &target)?;
         if columns.is_empty() {
             return Err(ErrorKind::NoFeatures.into());
         }
-        let (named, width) = (self.reader.schema.named, self.names.len());
-        let origin =
-            Origin { named, width, target: Some(self.target), positions, missing: self.missing };
-        Ok(Dataset {
-            features: Table { columns, rows: labels.len(), origin },
-            labels,
-            classes,
-            target,
-            groups: self.groups,
-            time_order: self.time_order,
-            input_rows: self.labelled,
-            notes: self.reader.notes(),
-        })
-    }
-
-    fn describe(mut self) -> Description {
-        let name = &self.names[self.target];
-        let classes =
-            self.classes.and_then(|found| Ok(roles::require_two(&found.0, name).map(|()| found)?));
-        let classes =
-            classes.inspect_err(|error| self.reader.schema.notes.push(error.to_string())).ok();
-        let classes = classes.map_or_else(Vec::new, |(classes, labels)| {
-            let mut counts = vec![0; classes.count()];
-            labels.iter().for_each(|&label| counts[label] += 1);
-            Vec::from(classes).into_iter().zip(counts).collect()
-        });
-        self.columns[self.target] =
-            Some(Column { name: name.clone(), values: Values::Categories(self.labels) });
-        let columns = self.names.iter().zip(self.roles).zip(&self.columns);
-        Description {
-            file: self.reader.file.clone(),
-            format: self.reader.schema.format.clone(),
-            has_header: self.reader.schema.named,
-            rows: self.rows,
-            labelled_rows: self.labelled.len(),
-            target: name.clone(),
-            classes,
-            columns: columns
-                .map(|((name, role), column)| ColumnDescription::new(name, role, column.as_ref()))
-                .collect(),
-            notes: self.reader.notes(),
-        }
+        let (named, width, missing) =
+            (self.schema.named, self.names.len(), self.options.missing.clone());
+        let origin = Origin { named, width, target, positions, missing };
+        Ok((Table { columns, rows: self.kept.len(), origin }, self.schema.notes_in(&self.file)))
     }
 }
 
-/// The role of each column as far as the options and the header say, and the target's index.
+/// The role of each column as far as the options and the header say.
 fn assign_roles(
     reader: &Reader,
     names: &[String],
     options: &ReadOptions,
-) -> Result<(Vec<Role>, usize)> {
+    has_target: bool,
+) -> Result<Vec<Role>> {
     let mut roles = vec![Role::Feature; names.len()];
     let given = [
         ("--target", options.target.as_slice(), Role::Target),
@@ -299,9 +338,10 @@ fn assign_roles(
         .or_else(|| {
             (0..names.len())
                 .rfind(|index| is_free(index) && !names[*index].starts_with("__index_level_"))
-        })
-        .ok_or(ErrorKind::NoFeatures)?;
-    roles[target] = Role::Target;
+        });
+    if let Some(target) = target.filter(|_| has_target) {
+        roles[target] = Role::Target;
+    }
     let wanted = [
         names::resolve(names, "--keep", &options.keep)?,
         names::resolve(names, "--categorical", &options.categorical)?,
@@ -315,7 +355,7 @@ fn assign_roles(
             roles[index] = Role::LeftOut("the file does not list it as an input");
         }
     }
-    Ok((roles, target))
+    Ok(roles)
 }
 
 /// Whether the last cell, and no other, says that its row sums the others.

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use decifuse_core::Note;
 use serde::{Serialize, Serializer};
 
 use crate::spelling::{date, listed, number};
@@ -29,7 +30,8 @@ pub struct Description {
     /// Every column of the file, in order.
     pub columns: Vec<ColumnDescription>,
     /// What else the user should know.
-    pub notes: Vec<String>,
+    #[serde(skip)]
+    pub notes: Vec<Note>,
 }
 
 /// How one column was read.

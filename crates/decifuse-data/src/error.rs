@@ -3,6 +3,9 @@
 use std::collections::TryReserveError;
 use std::{fmt, io};
 
+use decifuse_core::Miscount;
+use decifuse_numeric::probability::Fault;
+
 pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// A failure, with the file and the row that it concerns.
@@ -33,6 +36,10 @@ pub enum ErrorKind {
     Unsupported { what: String, remedy: &'static str },
     #[error("this is not a table of text; if it is, name its encoding, as in --encoding utf-16le")]
     Binary,
+    #[error(
+        "this is not {0} text; name its encoding with --encoding, such as windows-1252, windows-1251 or shift_jis"
+    )]
+    Undecodable(&'static str),
     #[error("{option} cannot be {value:?}; give {expected}")]
     BadOption { option: &'static str, value: String, expected: String },
     #[error("there are no rows of data")]
@@ -96,11 +103,10 @@ pub enum ErrorKind {
     UniqueTarget { column: String, distinct: usize, rows: usize },
     #[error("{0} is not a probability; save the probability of each class")]
     NotProbability(String),
-    #[error(
-        "the row sums to {0}, which is neither about 1 nor about 100; save probabilities, not \
-         logits or scores"
-    )]
-    RowSum(f32),
+    #[error(transparent)]
+    NotProbabilities(Fault),
+    #[error(transparent)]
+    Count(#[from] Miscount),
     #[error(
         "it ends at row {rows}, but {other} at row {other_rows}; every file needs the same rows{}",
         if rows.abs_diff(*other_rows) == 1 { " (try --header or --no-header)" } else { "" }
@@ -178,6 +184,12 @@ impl From<ErrorKind> for Error {
 impl From<io::Error> for Error {
     fn from(error: io::Error) -> Self {
         error.downcast().unwrap_or_else(ErrorKind::Io).into()
+    }
+}
+
+impl From<Miscount> for Error {
+    fn from(error: Miscount) -> Self {
+        ErrorKind::Count(error).into()
     }
 }
 

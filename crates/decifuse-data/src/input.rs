@@ -9,7 +9,7 @@ use bytes::Bytes;
 use flate2::bufread::MultiGzDecoder;
 
 use crate::error::Result;
-use crate::limits;
+use crate::{Frame, limits};
 
 /// A file to read. Any path converts into one, and the path `-` is standard input.
 ///
@@ -25,12 +25,25 @@ enum Origin {
     Path(PathBuf),
     Stdin,
     Window(Window),
+    Frame(Arc<Frame>),
 }
 
 impl Input {
     /// The content of a file, with the name that messages should call it.
     pub fn bytes(name: impl Into<String>, content: impl Into<Vec<u8>>) -> Self {
         Self::window(name.into(), Window::in_memory(content.into().into()))
+    }
+
+    /// A data frame, with the name that messages should call it.
+    pub fn frame(name: impl Into<String>, frame: Frame) -> Self {
+        Self { name: name.into(), origin: Origin::Frame(frame.into()) }
+    }
+
+    /// Its name without a folder or a format's endings: `iris` for `data/iris.csv.gz`.
+    pub fn stem(&self) -> String {
+        let path = Path::new(self.name.strip_suffix(".gz").unwrap_or(&self.name));
+        let stem = path.file_stem().filter(|_| self.as_frame().is_none());
+        stem.map_or_else(|| self.name.clone(), |stem| stem.to_string_lossy().into_owned())
     }
 
     /// What messages call this input.
@@ -42,10 +55,23 @@ impl Input {
         Self { name, origin: Origin::Window(window) }
     }
 
+    pub(crate) fn as_frame(&self) -> Option<Arc<Frame>> {
+        if let Origin::Frame(frame) = &self.origin { Some(frame.clone()) } else { None }
+    }
+
+    /// The same input in a form that can be opened again, as a pipe cannot.
+    pub(crate) fn kept(&self) -> Result<Self> {
+        match self.origin {
+            Origin::Frame(_) => Ok(self.clone()),
+            _ => Ok(Self::window(self.name.clone(), self.open()?.into_window()?)),
+        }
+    }
+
     /// The content, decompressed if it is gzipped.
     pub(crate) fn open(&self) -> Result<Content> {
         let content = match &self.origin {
             Origin::Window(window) => Content::Window(window.clone()),
+            Origin::Frame(_) => Content::Window(Window::in_memory(Bytes::new())),
             Origin::Stdin => Content::Stream(Box::new(io::stdin())),
             Origin::Path(path) => {
                 let file = File::open(path)?;

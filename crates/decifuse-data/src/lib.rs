@@ -17,11 +17,13 @@
 //! CSV and its kin, ARFF, KEEL, `.npy`, `.npz` and gzip are always read. The features `parquet`
 //! and `xlsx` add those formats.
 
+mod categories;
 mod classes;
 mod dataset;
 mod description;
 mod encoder;
 mod error;
+mod frame;
 mod input;
 mod limits;
 mod memory;
@@ -35,13 +37,15 @@ mod spelling;
 mod table;
 mod typing;
 
+pub use decifuse_core::{Note, NoteKind};
 pub use ndarray;
 
-pub use self::classes::Classes;
+pub use self::classes::{Classes, LabelType};
 pub use self::dataset::Dataset;
 pub use self::description::{ColumnDescription, Description, Role};
 pub use self::encoder::{Batches, Encoder};
 pub use self::error::{Error, ErrorKind};
+pub use self::frame::{Frame, Series, Value};
 pub use self::input::Input;
 pub use self::options::{DateOrder, Decimal, ReadOptions};
 pub use self::output::{CsvWriter, NpyWriter, OutputFile, check_not_input};

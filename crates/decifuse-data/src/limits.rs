@@ -16,6 +16,7 @@ pub(crate) const CATEGORIES: Limit = Limit { what: "categories in one column", m
 pub(crate) const MEMBERS: Limit = Limit { what: "members", most: 10_000 };
 pub(crate) const LINE: Limit = Limit { what: "bytes in one line", most: 16 << 20 };
 pub(crate) const HEADER: Limit = Limit { what: "bytes of header", most: 16 << 20 };
+pub(crate) const NPY_HEADER: Limit = Limit { what: "bytes of header", most: 1 << 16 };
 pub(crate) const CELLS: Limit = Limit { what: "cells to hold in memory", most: 2_000_000_000 };
 pub(crate) const UNPACKED: Limit = Limit { what: "bytes once decompressed", most: 64 << 30 };
 #[cfg(feature = "xlsx")]

@@ -2,12 +2,15 @@
 
 use std::collections::HashSet;
 
+use decifuse_core::{Note, NoteKind};
+
+use crate::categories::{self, Categories};
 use crate::error::Result;
 use crate::read::Declared;
 use crate::read::cells::{Cells, NO_CODE, Words};
 use crate::spelling::{self, counted, excerpt, names, number};
-use crate::table::{Categories, Column, Quantity, Values};
-use crate::typing::{self, ColumnParser};
+use crate::table::{Column, Quantity, Values};
+use crate::typing::ColumnParser;
 use crate::{Classes, Decimal, ErrorKind, memory};
 
 /// Tells which of a column's `words` are no labels. Beside words `NA` may be a class, but not
@@ -27,7 +30,7 @@ pub(crate) fn unlabelled<'a>(
 
 /// The labels in a column.
 pub(crate) fn labels(parser: &ColumnParser, cells: &Cells) -> Categories {
-    let mut labels = typing::spellings(cells, unlabelled(parser, &cells.words));
+    let mut labels = categories::by_spelling(cells, unlabelled(parser, &cells.words));
     if parser.decimal == Some(Decimal::Comma) {
         let numbers = labels
             .names
@@ -47,11 +50,14 @@ pub(crate) fn labelled(labels: &Categories) -> Vec<usize> {
 }
 
 /// Notes on the rows that have no label, and on labels that may not be meant as classes.
-pub(crate) fn label_notes(parser: &ColumnParser, labels: &Categories) -> Vec<String> {
+pub(crate) fn label_notes(parser: &ColumnParser, labels: &Categories) -> Vec<Note> {
     let mut unlabelled = (0..labels.codes.len()).filter(|&row| labels.codes[row] == NO_CODE);
     let left_out = unlabelled.next().map(|first| {
         let (rows, first) = (counted(1 + unlabelled.count(), "row"), parser.rows.place(first));
-        format!("left out {rows} with no label in column {:?}, from {first}", parser.name)
+        Note::new(
+            NoteKind::RowsLeftOut,
+            format!("left out {rows} with no label in column {:?}, from {first}", parser.name),
+        )
     });
     left_out.into_iter().chain(parser.doubt(&labels.names)).collect()
 }
@@ -105,7 +111,7 @@ pub(crate) fn require_two(classes: &Classes, column: &str) -> Result<(), ErrorKi
 
 /// The group of each of `rows`, numbered in the order that they first appear.
 pub(crate) fn groups(parser: &ColumnParser, cells: &Cells, rows: &[usize]) -> Result<Vec<usize>> {
-    let Categories { codes, names } = typing::categories(cells, |word| parser.is_missing(word));
+    let Categories { codes, names } = categories::by_value(cells, |word| parser.is_missing(word));
     let (mut numbers, mut count) = (vec![None; names.len()], 0..);
     let group = |&row: &usize| match codes[row] {
         NO_CODE => Err(blank(parser, "a group", row)),

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use decifuse_core::{Note, NoteKind};
 use ndarray::Array2;
 
 use crate::error::{Result, in_file};
@@ -65,7 +66,7 @@ pub struct SavedScores {
     /// Finite scores, as `[datasets, methods]`.
     pub values: Array2<f64>,
     /// What the user should know about how the file was read.
-    pub notes: Vec<String>,
+    pub notes: Vec<Note>,
 }
 
 /// Which columns hold what. Where no column names the methods, or the data sets, the header does.
@@ -161,9 +162,12 @@ impl Layout {
             method = take(&|column| holds_names(&cells[column]));
             if let (Some(dataset), Some(method), false) = (dataset, method, was_named) {
                 let (dataset, method) = (&header[dataset], &header[method]);
-                schema.notes.push(format!(
-                    "{dataset:?} is read as the data sets and {method:?} as the \
+                schema.notes.push(Note::new(
+                    NoteKind::Layout,
+                    format!(
+                        "{dataset:?} is read as the data sets and {method:?} as the \
                      methods; head them dataset and method to say so"
+                    ),
                 ));
             }
         }
@@ -190,9 +194,10 @@ impl Layout {
                 && !cells.words.iter().any(|word| Readings::of(undecorated(word)).is_number())
         };
         for column in free.extract_if(.., |column| is_remark(&cells[*column])) {
-            schema
-                .notes
-                .push(format!("left out column {:?}, which holds no scores", header[column]));
+            schema.notes.push(Note::new(
+                NoteKind::LeftOut,
+                format!("left out column {:?}, which holds no scores", header[column]),
+            ));
         }
         if free.is_empty() {
             return Err(
@@ -306,16 +311,17 @@ impl Layout {
             return Err(ErrorKind::BadScore { method, dataset, found: "absent".into() }.into());
         }
         if counts.iter().any(|&count| count > 1.0) {
-            reader.schema.notes.push(
-                "each method's scores on a data set are averaged over its folds or runs".into(),
-            );
+            reader.schema.notes.push(Note::new(
+                NoteKind::Layout,
+                "each method's scores on a data set are averaged over its folds or runs",
+            ));
         }
         if !summaries.is_empty() {
             let summaries: Vec<&String> = summaries.iter().collect();
-            reader
-                .schema
-                .notes
-                .push(format!("left out {}, as a summary and no data set", listed(&summaries)));
+            reader.schema.notes.push(Note::new(
+                NoteKind::LeftOut,
+                format!("left out {}, as a summary and no data set", listed(&summaries)),
+            ));
         }
         Ok(SavedScores {
             methods: methods.into_iter().collect(),

@@ -3,13 +3,15 @@
 use std::collections::HashSet;
 use std::fmt;
 
+use decifuse_core::check_count;
 use ndarray::ArrayView2;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
+use crate::categories::{self, Categories};
 use crate::error::Result;
 use crate::read::cells::{Cells, NO_CODE};
 use crate::spelling::names;
-use crate::{DateOrder, ErrorKind, limits, typing};
+use crate::{DateOrder, ErrorKind, limits};
 
 /// Columns of equal length, with missing cells still missing.
 #[derive(Clone, Debug)]
@@ -20,7 +22,7 @@ pub struct Table {
 }
 
 /// What must be remembered of a table's source, to read more rows that were saved the same way.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Origin {
     /// Whether the source named its columns.
     pub named: bool,
@@ -49,19 +51,12 @@ pub(crate) enum Values {
 }
 
 /// What the numbers of a column stand for.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Quantity {
     Number,
     Boolean,
     /// Days since 1970, and the order that the dates were written in, where it mattered.
     Date(Option<DateOrder>),
-}
-
-#[derive(Clone, Debug)]
-pub(crate) struct Categories {
-    /// Indices into `names`; `NO_CODE` where missing.
-    pub codes: Vec<u32>,
-    pub names: Vec<String>,
 }
 
 /// The type of a column.
@@ -108,13 +103,7 @@ impl Table {
     pub fn from_array(array: ArrayView2<f64>, names: Option<&[String]>) -> Result<Self> {
         let width = array.ncols();
         limits::COLUMNS.check(width)?;
-        if let Some(names) = names.filter(|names| names.len() != width) {
-            return Err(ErrorKind::Shape(format!(
-                "there are {} names for {width} columns",
-                names.len()
-            ))
-            .into());
-        }
+        names.iter().try_for_each(|names| check_count("column names", width, names.len()))?;
         let mut columns: Vec<Vec<f64>> =
             (0..width).map(|_| Vec::with_capacity(array.nrows())).collect();
         for block in array.axis_chunks_iter(ndarray::Axis(0), 64) {
@@ -180,7 +169,7 @@ impl Column {
         }
         Self {
             name: name.into(),
-            values: Values::Categories(typing::categories(&cells, |_| false)),
+            values: Values::Categories(categories::by_value(&cells, |_| false)),
         }
     }
 
@@ -227,18 +216,6 @@ impl Column {
                 codes.iter().filter(|&&code| code == NO_CODE).count()
             }
         }
-    }
-}
-
-impl Categories {
-    pub fn counts(&self, rows: impl IntoIterator<Item = usize>) -> Vec<usize> {
-        let mut counts = vec![0; self.names.len()];
-        for row in rows {
-            if let Some(count) = counts.get_mut(self.codes[row] as usize) {
-                *count += 1;
-            }
-        }
-        counts
     }
 }
 

@@ -2,15 +2,17 @@
 
 use std::collections::{HashMap, HashSet};
 
+use decifuse_core::{Note, NoteKind};
 use unicode_normalization::UnicodeNormalization;
 
+use crate::categories;
 use crate::error::{Place, Result};
-use crate::read::cells::{Cell, Cells, NO_CODE, Rows, Words, intern, recode};
+use crate::read::cells::{Cell, Cells, Rows};
 use crate::read::{Declared, Schema};
 use crate::spelling::number::{self, Readings};
 use crate::spelling::{self, counted, date, excerpt};
-use crate::table::{Categories, Quantity, Values};
-use crate::{DateOrder, Decimal, ErrorKind, ReadOptions, memory};
+use crate::table::{Quantity, Values};
+use crate::{DateOrder, Decimal, ErrorKind, ReadOptions};
 
 /// More distinct numbers than this are measurements, whatever words stand among them.
 const FEW_VALUES: usize = 20;
@@ -35,18 +37,14 @@ pub(crate) struct Strays {
 }
 
 impl Strays {
-    pub fn note(&self, column: &str, quantity: Quantity) -> String {
+    pub fn note(&self, column: &str, quantity: Quantity) -> Note {
         let Self { count, first, place } = self;
-        format!(
-            "column {column:?} holds {}, so {} read as missing: {first:?} in {place}{}",
-            quantity.plural(),
-            if *count == 1 {
-                "1 cell is".into()
-            } else {
-                format!("{} are", counted(*count, "cell"))
-            },
-            if *count == 1 { "" } else { " is the first" }
-        )
+        let (held, cells) = (quantity.plural(), counted(*count, "cell"));
+        let (verb, rank) = if *count == 1 { ("is", "") } else { ("are", " is the first") };
+        let text = format!(
+            "column {column:?} holds {held}, so {cells} {verb} read as missing: {first:?} in {place}{rank}"
+        );
+        Note::new(NoteKind::StrayCells, text).about(column)
     }
 }
 
@@ -80,7 +78,7 @@ impl<'a> ColumnParser<'a> {
     }
 
     /// The column as the type that suits it, with any note for the user.
-    pub fn infer(&self, cells: Cells) -> Result<(Values, Option<String>)> {
+    pub fn infer(&self, cells: Cells) -> Result<(Values, Option<Note>)> {
         let Some(quantity) = self.quantity(&cells)? else { return Ok(self.as_categories(&cells)) };
         let (numbers, strays) = self.numbers(cells, quantity)?;
         Ok((
@@ -89,31 +87,31 @@ impl<'a> ColumnParser<'a> {
         ))
     }
 
-    pub fn as_categories(&self, cells: &Cells) -> (Values, Option<String>) {
+    pub fn as_categories(&self, cells: &Cells) -> (Values, Option<Note>) {
         let is_code =
             |word: &String| word.len() == 2 && word.bytes().all(|byte| byte.is_ascii_uppercase());
         let mut present = cells.words.iter().filter(|word| !self.is_missing(word));
         let na_is_a_code = present.clone().count() > 1 && present.all(is_code);
         let na_is_missing = self.declared != Declared::Nominal && !na_is_a_code;
-        let categories =
-            categories(cells, |word| self.is_missing(word) || (na_is_missing && word == "NA"));
+        let categories = categories::by_value(cells, |word| {
+            self.is_missing(word) || (na_is_missing && word == "NA")
+        });
         let note = self.doubt(&categories.names);
         (Values::Categories(categories), note)
     }
 
     /// A note on names that may not be meant as categories of their own.
-    pub fn doubt(&self, names: &[String]) -> Option<String> {
+    pub fn doubt(&self, names: &[String]) -> Option<Note> {
         if self.declared == Declared::Nominal {
             return None;
         }
         let column = self.name;
+        let doubtful = |text| Note::new(NoteKind::DoubtfulName, text).about(column);
         if let Some(word) =
             names.iter().find(|name| spelling::is_one_of(name, &["NA", "N/A", "NULL"]))
         {
-            return Some(format!(
-                "{word:?} in column {column:?} is read as a name; give --missing \
-                 {word} if it marks a missing value"
-            ));
+            let note = doubtful(format!("{word:?} in column {column:?} is read as a name"));
+            return Some(note.advise("missing", "if it marks a missing value, name it with {}"));
         }
         let mut seen = HashMap::new();
         let twins = names.iter().take(1000).filter(|name| name.chars().count() > 1);
@@ -127,10 +125,10 @@ impl<'a> ColumnParser<'a> {
             ))
         });
         twins.next().map(|(one, other)| {
-            format!(
+            doubtful(format!(
                 "column {column:?} has both {one:?} and {other:?}, which are kept \
                  apart; spell them alike if they are one"
-            )
+            ))
         })
     }
 
@@ -153,7 +151,7 @@ impl<'a> ColumnParser<'a> {
             Declared::Nominal => return Ok(None),
             Declared::Number => return Ok(Some(Quantity::Number)),
             Declared::Days => return Ok(Some(Quantity::Date(None))),
-            Declared::Nothing | Declared::Date(_) => {}
+            Declared::Nothing | Declared::Text | Declared::Date(_) => {}
         }
         let counted = cells.words.iter().map(String::as_str).zip(cells.counts());
 
@@ -304,37 +302,4 @@ impl<'a> ColumnParser<'a> {
     fn first_place(&self, cells: &Cells, code: usize) -> Place {
         self.rows.place(cells.coded().find(|&(_, other)| other == code).map_or(0, |(row, _)| row))
     }
-}
-
-/// Every cell as a category. Numbers that are equal are one, however they are spelt.
-pub(crate) fn categories(cells: &Cells, is_missing: impl Fn(&str) -> bool) -> Categories {
-    // Longer numbers are identifiers, whose last digits an f64 would lose.
-    let value = |word: &str| number::plain(word.as_bytes()).filter(|value| value.abs() < 1e15);
-    tabulate(cells, is_missing, |word| value(word).map(number::canonical))
-}
-
-/// Every cell as a category that keeps its spelling.
-pub(crate) fn spellings(cells: &Cells, is_missing: impl Fn(&str) -> bool) -> Categories {
-    tabulate(cells, is_missing, |_| None)
-}
-
-fn tabulate(
-    cells: &Cells,
-    is_missing: impl Fn(&str) -> bool,
-    respell: impl Fn(&str) -> Option<String>,
-) -> Categories {
-    let mut names = Words::default();
-    let mut code = |word: &str| match is_missing(word) {
-        true => NO_CODE,
-        false => intern(&mut names, respell(word).as_deref().unwrap_or(word)),
-    };
-    let of_words: Vec<u32> = cells.words.iter().map(|word| code(word)).collect();
-    let mut codes = memory::collect(cells.codes.iter().map(|&word| recode(&of_words, word)));
-    codes.resize(cells.len(), NO_CODE);
-    let mut of_numbers = foldhash::HashMap::default();
-    for (out, &value) in codes.iter_mut().zip(&cells.numbers).filter(|(_, value)| !value.is_nan()) {
-        *out =
-            *of_numbers.entry(value.to_bits()).or_insert_with(|| code(&number::canonical(value)));
-    }
-    Categories { codes, names: names.into_iter().collect() }
 }

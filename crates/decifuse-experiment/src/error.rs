@@ -23,8 +23,6 @@ pub enum Error {
         "a worker's task does not match this run; give it the same data and version of decifuse"
     )]
     Mismatch,
-    #[error("the run was stopped; run it again to resume")]
-    Stopped,
 }
 
 impl Error {

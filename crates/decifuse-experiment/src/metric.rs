@@ -2,8 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use decifuse::reject::{Ranking, Scores, brier_score};
-use decifuse_numeric::argmax;
+use decifuse::reject::{Decision, Policy, Ranking, Scores, brier_score};
 use decifuse_report::{self as report, Direction};
 use serde::{Deserialize, Serialize};
 
@@ -74,20 +73,27 @@ impl Metric {
 pub(crate) struct Tested<'a> {
     probabilities: Scores<'a>,
     labels: &'a [usize],
+    decisions: Vec<Decision>,
     ranking: Ranking,
     /// The number of rows for each (true class, decision) that occurs.
     confusion: BTreeMap<(usize, usize), usize>,
 }
 
 impl<'a> Tested<'a> {
-    pub fn new(probabilities: &'a [f32], labels: &'a [usize], classes: usize) -> Result<Self> {
+    pub fn new(
+        policy: &Policy,
+        probabilities: &'a [f32],
+        labels: &'a [usize],
+        classes: usize,
+    ) -> Result<Self> {
         let probabilities = Scores::from_slice(probabilities, classes)?;
-        let mut confusion = BTreeMap::new();
-        for (row, &label) in probabilities.iter().zip(labels) {
-            *confusion.entry((label, argmax(row))).or_default() += 1;
+        let (decisions, mut confusion) = (policy.decisions(&probabilities), BTreeMap::new());
+        for (decision, &label) in decisions.iter().zip(labels) {
+            *confusion.entry((label, decision.class)).or_default() += 1;
         }
         Ok(Self {
-            ranking: Ranking::new(&probabilities, labels)?,
+            ranking: Ranking::new(&decisions, labels)?,
+            decisions,
             probabilities,
             labels,
             confusion,
@@ -118,7 +124,12 @@ impl<'a> Tested<'a> {
                 .iter()
                 .map(|bin| (bin.confidence, bin.accuracy))
                 .collect(),
-            correct: self.rows().map(|(row, label)| argmax(row) == label).collect(),
+            correct: self
+                .decisions
+                .iter()
+                .zip(self.labels)
+                .map(|(it, &label)| it.class == label)
+                .collect(),
             ..Default::default()
         }
     }

@@ -2,12 +2,12 @@
 
 use std::ops::Range;
 
+use decifuse_core::check_count;
 use ndarray::{ArrayView2, Axis};
 use rayon::prelude::*;
 
-use crate::check::{self, Origin};
 use crate::kernel::{Aligned, BLOCK_VALUES, Block, LANES};
-use crate::{Error, Profiles, Result};
+use crate::{Error, Profiles, Result, Values};
 
 /// A batch of more values than this is taken not to be in a core's own cache.
 const CACHED_VALUES: usize = 1 << 18;
@@ -30,15 +30,6 @@ pub struct Batch<'a> {
 enum Source<'a> {
     Checked(&'a Profiles<'a>),
     Unchecked(Vec<Values<'a>>),
-}
-
-/// One member's rows, one after another, not yet checked.
-#[derive(Clone, Copy, Debug)]
-pub enum Values<'a> {
-    /// In single precision.
-    F32(&'a [f32]),
-    /// In double precision.
-    F64(&'a [f64]),
 }
 
 impl<'a> Batch<'a> {
@@ -86,7 +77,7 @@ impl<'a> Batch<'a> {
         visit: &Visit<T>,
     ) -> Result<()> {
         if let Some(features) = self.features {
-            Error::unless_equal("rows of features", self.rows, features.nrows())?;
+            check_count("rows of features", self.rows, features.nrows())?;
         }
         let Some(width) = out.len().checked_div(self.rows) else { return Ok(()) };
         let block_rows = self.block_rows(used.len(), cost);
@@ -144,12 +135,13 @@ impl<'a> Batch<'a> {
         let cells = rows.start * self.classes..rows.end * self.classes;
         let checked = members.iter().zip(converted).enumerate().map(|(member, (values, spare))| {
             let values = values.slice(cells.clone());
-            if let Some(values) = check::borrow(values, self.classes) {
+            if let Some(values) = values.as_probabilities(self.classes) {
                 return Ok(values.into());
             }
-            let (spare, origin) =
-                (spare.take(cells.len()), Origin { member, first_row: rows.start });
-            check::convert(values, self.classes, spare, origin)?;
+            let spare = spare.take(cells.len());
+            values.convert(self.classes, spare).map_err(|(row, fault)| {
+                Error::NotProbabilities { member, row: rows.start + row, fault }
+            })?;
             Ok((&*spare).into())
         });
         let profiles = Profiles::trusted(checked.collect::<Result<_>>()?, self.classes);
@@ -174,58 +166,12 @@ impl<'a> From<&'a Profiles<'_>> for Batch<'a> {
     }
 }
 
-impl Values<'_> {
-    /// The number of rows that every one of `members` holds.
-    #[inline]
-    pub(crate) fn rows(members: &[Self], classes: usize) -> Result<usize> {
-        if classes < 2 {
-            return Err(Error::TooFewClasses { classes });
-        }
-        let expected = members.first().ok_or(Error::NoMembers)?.len() / classes;
-        for (member, values) in members.iter().map(Self::len).enumerate() {
-            if values == expected * classes {
-                continue;
-            }
-            return Err(match values % classes {
-                0 => Error::UnequalRows { member, rows: values / classes, expected },
-                _ => Error::PartialRow { member, values, classes },
-            });
-        }
-        Ok(expected)
-    }
-
-    pub(crate) fn len(&self) -> usize {
-        match self {
-            Self::F32(values) => values.len(),
-            Self::F64(values) => values.len(),
-        }
-    }
-
-    fn slice(self, range: Range<usize>) -> Self {
-        match self {
-            Self::F32(values) => Self::F32(&values[range]),
-            Self::F64(values) => Self::F64(&values[range]),
-        }
-    }
-}
-
-impl<'a> From<&'a [f32]> for Values<'a> {
-    fn from(values: &'a [f32]) -> Self {
-        Self::F32(values)
-    }
-}
-
-impl<'a> From<&'a [f64]> for Values<'a> {
-    fn from(values: &'a [f64]) -> Self {
-        Self::F64(values)
-    }
-}
-
-impl<'a, T> From<&'a Vec<T>> for Values<'a>
-where
-    &'a [T]: Into<Self>,
-{
-    fn from(values: &'a Vec<T>) -> Self {
-        values.as_slice().into()
+impl Profiles<'_> {
+    /// These profiles with the samples' features, which most dynamic selectors need.
+    pub fn with_features<'b, 'f: 'b>(
+        &'b self,
+        features: impl Into<Option<ArrayView2<'f, f32>>>,
+    ) -> Batch<'b> {
+        Batch::from(self).with_features(features)
     }
 }

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
+use decifuse_core::{PartError, PartWriter};
 use ndarray::ArrayView2;
 
 use crate::dynamic::weigh_rows;
@@ -55,10 +56,6 @@ impl Custom {
         Self { name: name.into(), code: Code::Selector(selector) }
     }
 
-    pub fn needs_features(&self) -> bool {
-        matches!(&self.code, Code::Selector(selector) if selector.needs_features())
-    }
-
     /// Checks the user's output, and scales down any row whose sum could overflow.
     fn accept(&self, block: &Block, out: &mut [f32]) -> Result<()> {
         for (row, values) in (block.first_row..).zip(out.chunks_exact_mut(out.len() / block.rows)) {
@@ -84,6 +81,14 @@ impl Scorer for Custom {
         self.row_weights(block, &mut weights)?;
         weigh_rows(block, &weights, scores);
         Ok(())
+    }
+
+    fn needs_features(&self) -> bool {
+        matches!(&self.code, Code::Selector(selector) if selector.needs_features())
+    }
+
+    fn write(&self, parts: &mut PartWriter) {
+        parts.fail(PartError::NotSavable);
     }
 
     fn cost(&self, _: usize) -> usize {

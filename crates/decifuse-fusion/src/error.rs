@@ -1,6 +1,9 @@
 //! What can go wrong.
 
-use crate::Result;
+use decifuse_core::{Miscount, UnknownName};
+use decifuse_numeric::probability::Fault;
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Why profiles cannot be made, or fused, or learnt from. Members and rows are counted from zero.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -20,8 +23,8 @@ pub enum Error {
          every member must predict the same samples"
     )]
     UnequalRows { member: usize, rows: usize, expected: usize },
-    #[error("expected {expected} {what}, but got {found}")]
-    Mismatch { what: &'static str, expected: usize, found: usize },
+    #[error(transparent)]
+    Count(#[from] Miscount),
     #[error("there is no {what} {index}: they are counted from 0, and there are {count}")]
     OutOfRange { what: &'static str, index: usize, count: usize },
     #[error("cannot keep {count} members; choose from 1 to {members}")]
@@ -39,10 +42,8 @@ pub enum Error {
          supply the features, or use `knop`, which needs none"
     )]
     NeedsFeatures { method: String },
-    #[error("`{name}` is not a {what}; did you mean `{nearest}`? The choices are {choices}")]
-    UnknownName { what: &'static str, name: String, nearest: &'static str, choices: String },
-    #[error("`{method}` has no parameter `{parameter}`; remove it")]
-    UnknownParameter { method: String, parameter: &'static str },
+    #[error(transparent)]
+    UnknownName(#[from] UnknownName),
     #[error("`{parameter}` must be {requirement}, but it is {value}")]
     Parameter { parameter: &'static str, requirement: &'static str, value: String },
     #[error(
@@ -54,34 +55,9 @@ pub enum Error {
     CustomOutput { method: String, row: usize, value: f32 },
     #[error("`{method}` is your own code, so it cannot be saved; use a built-in method to save")]
     NotSavable { method: String },
-    #[error("the saved combiner is damaged; fit it again")]
-    Damaged,
-}
-
-/// Why a row is not a probability vector.
-#[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
-#[non_exhaustive]
-pub enum Fault {
-    /// It holds this NaN or infinity.
-    #[error("{0} is not a probability; fill in or remove the row")]
-    NotFinite(f64),
-    /// It holds this negative value.
-    #[error("{0} is negative; if these are logits or log-probabilities, apply a softmax first")]
-    Negative(f64),
-    /// It has this sum.
-    #[error(
-        "the values sum to {0:.4}, which is neither about 1 nor about 100; \
-         give a probability for every class (for logits, apply a softmax first)"
-    )]
-    Sum(f64),
 }
 
 impl Error {
-    #[inline]
-    pub(crate) fn unless_equal(what: &'static str, expected: usize, found: usize) -> Result<()> {
-        if expected == found { Ok(()) } else { Err(Self::Mismatch { what, expected, found }) }
-    }
-
     pub(crate) fn unless_below(what: &'static str, indices: &[usize], count: usize) -> Result<()> {
         let stray = indices.iter().find(|&&index| index >= count);
         stray.map_or(Ok(()), |&index| Err(Self::OutOfRange { what, index, count }))
@@ -93,12 +69,5 @@ impl Error {
         value: impl std::fmt::Debug,
     ) -> Self {
         Self::Parameter { parameter, requirement, value: format!("{value:?}") }
-    }
-
-    pub(crate) fn unknown_name(what: &'static str, name: &str, names: &[&'static str]) -> Self {
-        let likeness = |known: &str| strsim::jaro_winkler(&name.to_lowercase(), known);
-        let nearest = names.iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
-        let nearest = nearest.copied().unwrap_or_default();
-        Self::UnknownName { what, name: name.into(), nearest, choices: names.join(", ") }
     }
 }

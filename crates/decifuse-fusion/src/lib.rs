@@ -22,11 +22,11 @@
 //! ```
 
 mod batch;
-mod check;
 mod combiners;
 mod custom;
 mod dynamic;
 mod error;
+mod fit;
 mod fuser;
 mod kernel;
 mod method;
@@ -34,20 +34,28 @@ mod profiles;
 mod reference;
 mod scorer;
 mod selection;
-mod settings;
+mod stored;
+mod values;
 
 pub use decifuse_numeric::Seed;
+pub use decifuse_numeric::probability::Fault;
 pub use ndarray;
 
-pub use batch::{Batch, Values};
-pub use combiners::mcv::{Firings, Mcv, Reading};
+pub use batch::Batch;
+pub use combiners::greedy::Greedy;
+pub use combiners::mcv::{Mcv, Reading};
+pub use combiners::stacking::Stacking;
+pub use combiners::weighted::Weights;
 pub use custom::{Combiner, Selector};
 pub use dynamic::{Dynamic, Voting};
-pub use error::{Error, Fault};
+pub use error::Error;
+pub use fit::Fit;
 pub use fuser::Fuser;
-pub use method::{Fit, Method};
+pub use method::Method;
 pub use profiles::Profiles;
 pub use reference::Reference;
+pub use scorer::Firings;
 pub use selection::{Diversity, Selection, oracle};
+pub use values::Values;
 
-type Result<T, E = Error> = std::result::Result<T, E>;
+use error::Result;

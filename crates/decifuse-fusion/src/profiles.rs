@@ -3,11 +3,12 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use ndarray::{Array3, ArrayView2};
+use decifuse_core::check_count;
+use decifuse_numeric::probability::{self, Fault};
+use ndarray::Array3;
 
-use crate::check;
 use crate::kernel::decide;
-use crate::{Batch, Error, Result, Values};
+use crate::{Error, Result, Values};
 
 /// Each member's probabilities for each sample: `[members, rows, classes]`.
 ///
@@ -36,9 +37,8 @@ impl<'a> Profiles<'a> {
     ) -> Result<Self> {
         let members: Vec<Values> = members.into_iter().map(Into::into).collect();
         Values::rows(&members, classes)?;
-        let check = |(member, values)| match check::borrow(values, classes) {
-            Some(values) => Ok(Cow::Borrowed(values)),
-            None => check::converted(values, classes, member).map(Cow::Owned),
+        let check = |(member, values): (usize, Values<'a>)| {
+            values.checked(classes).map_err(of_member(member))
         };
         let checked = members.into_iter().enumerate().map(check).collect::<Result<_>>()?;
         Ok(Self::trusted(checked, classes))
@@ -48,10 +48,8 @@ impl<'a> Profiles<'a> {
     pub fn one(profile: impl Into<Values<'a>>, classes: usize) -> Result<Self> {
         let profile = profile.into();
         let members = Values::rows(&[profile], classes)?;
-        let values = match check::borrow(profile, classes) {
-            Some(values) => Cow::Borrowed(values),
-            None => check::converted(profile, classes, 0).map_err(transposed)?.into(),
-        };
+        let in_profile = |(member, fault)| Error::NotProbabilities { member, row: 0, fault };
+        let values = profile.checked(classes).map_err(in_profile)?;
         Self::stacked(values, (members, 1, classes))
     }
 
@@ -65,9 +63,7 @@ impl<'a> Profiles<'a> {
         values.truncate(length);
         Values::rows(&[Values::F32(&values)], classes)?;
         for (member, values) in values.chunks_mut((rows * classes).max(1)).enumerate() {
-            if check::borrow(Values::F32(values), classes).is_none() {
-                values.copy_from_slice(&check::converted(Values::F32(values), classes, member)?);
-            }
+            probability::mend(values, classes).map_err(of_member(member))?;
         }
         Self::stacked(values.into(), shape)
     }
@@ -146,18 +142,29 @@ impl<'a> Profiles<'a> {
         Profiles::stacked(values.into(), (self.members, rows.len(), classes))
     }
 
-    /// These profiles with the samples' features, which most dynamic selectors need.
-    pub fn with_features<'b, 'f: 'b>(
-        &'b self,
-        features: impl Into<Option<ArrayView2<'f, f32>>>,
-    ) -> Batch<'b> {
-        Batch::from(self).with_features(features)
+    /// These members, and then those of `other`, for the same samples.
+    pub fn joined(&self, other: &Profiles) -> Result<Profiles<'static>> {
+        check_count("rows", self.rows, other.rows)?;
+        check_count("classes", self.classes, other.classes)?;
+        let members = [self.to_array(), other.to_array()].into_iter().flatten().collect::<Vec<_>>();
+        Profiles::stacked(members.into(), (self.members + other.members, self.rows, self.classes))
+    }
+
+    /// The same profiles, borrowing nothing.
+    pub fn into_owned(self) -> Profiles<'static> {
+        let own = |values: Cow<[f32]>| Cow::Owned(values.into_owned());
+        let storage = match self.storage {
+            Storage::Separate(members) => Storage::Separate(members.into_iter().map(own).collect()),
+            Storage::Stacked(values) => Storage::Stacked(own(values)),
+        };
+        Profiles { storage, members: self.members, rows: self.rows, classes: self.classes }
     }
 
     /// A copy of shape `[members, rows, classes]`.
     pub fn to_array(&self) -> Array3<f32> {
         let shape = (self.members, self.rows, self.classes);
-        Array3::from_shape_fn(shape, |(k, row, class)| self.member(k)[row * self.classes + class])
+        let members: Vec<_> = (0..self.members).map(|member| self.member(member)).collect();
+        Array3::from_shape_vec(shape, members.concat()).expect("each member holds whole rows")
     }
 
     /// From one or more members of equal length, whose rows are known to be probabilities.
@@ -202,12 +209,6 @@ fn standard(array: &Array3<f32>) -> Array3<f32> {
     array.as_standard_layout().into_owned()
 }
 
-/// One sample's members are checked as if they were one member's rows.
-fn transposed(error: Error) -> Error {
-    match error {
-        Error::NotProbabilities { member, row, fault } => {
-            Error::NotProbabilities { member: row, row: member, fault }
-        }
-        other => other,
-    }
+fn of_member(member: usize) -> impl Fn((usize, Fault)) -> Error {
+    move |(row, fault)| Error::NotProbabilities { member, row, fault }
 }

@@ -1,5 +1,6 @@
 //! The labelled rows that a method learns from.
 
+use decifuse_core::check_count;
 use ndarray::ArrayView2;
 
 use crate::{Error, Profiles, Result, Seed};
@@ -20,7 +21,7 @@ pub struct Reference<'a> {
 impl<'a> Reference<'a> {
     /// Pairs each row of `profiles` with the index of its true class.
     pub fn new(profiles: &'a Profiles<'a>, labels: &'a [usize]) -> Result<Self> {
-        Error::unless_equal("labels (one for each row)", profiles.rows(), labels.len())?;
+        check_count("labels (one for each row)", profiles.rows(), labels.len())?;
         Error::unless_below("class", labels, profiles.classes())?;
         if labels.is_empty() {
             return Err(Error::NoRows);
@@ -35,7 +36,7 @@ impl<'a> Reference<'a> {
     ) -> Result<Self> {
         let features = features.into().map(ArrayView2::reborrow);
         if let Some(features) = features {
-            Error::unless_equal("rows of features", self.labels.len(), features.nrows())?;
+            check_count("rows of features", self.labels.len(), features.nrows())?;
         }
         Ok(Self { features, ..self })
     }
@@ -44,7 +45,7 @@ impl<'a> Reference<'a> {
     pub fn with_groups(self, groups: impl Into<Option<&'a [usize]>>) -> Result<Self> {
         let groups = groups.into();
         if let Some(groups) = groups {
-            Error::unless_equal("groups (one for each row)", self.labels.len(), groups.len())?;
+            check_count("groups (one for each row)", self.labels.len(), groups.len())?;
         }
         Ok(Self { groups, ..self })
     }

@@ -1,14 +1,17 @@
 //! The list of built-in learners, and the list of the models that they save.
 
-use decifuse_numeric::logistic::LogisticModel;
+use std::sync::Arc;
+
+use decifuse_core::{PartError, PartReader};
 use serde::{Deserialize, Serialize};
 
 use crate::gaussian::GaussianModel;
 use crate::knn::{Knn, KnnModel, LinfaKnn};
 use crate::mlp::{Mlp, MlpModel};
+use crate::model::SavedModel;
 use crate::svm::{LinfaSvm, Svm, SvmModel};
 use crate::trees::{Boosting, BoostingModel, Cart, CartModel, Forest, ForestModel, LinfaTree};
-use crate::{Error, Gaussian, Learner, Logistic, Model};
+use crate::{Gaussian, Learner, Logistic};
 
 /// The settings of a built-in learner, as a pool file gives them under `kind`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -57,52 +60,17 @@ impl Spec {
     }
 }
 
-/// A model that can be saved.
-pub(crate) trait SavedModel: Model {
-    /// Refuses a loaded model unless `predict` is safe on rows and classes of these widths.
-    fn check(&self, columns: usize, classes: usize) -> Result<(), Error>;
-
-    /// Keeps only these members: at least one, in ascending order.
-    fn narrow(&mut self, _members: &[usize]) {}
-}
-
-/// Every built-in model. The order of the variants is part of the file format: add at the end.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) enum Saved {
-    Knn(KnnModel),
-    Svm(SvmModel),
-    Mlp(MlpModel),
-    Cart(CartModel),
-    Forest(ForestModel),
-    Boosting(BoostingModel),
-    Logistic(LogisticModel),
-    Gaussian(GaussianModel),
-}
-
-impl Saved {
-    pub(crate) fn model(&self) -> &dyn SavedModel {
-        match self {
-            Self::Knn(model) => model,
-            Self::Svm(model) => model,
-            Self::Mlp(model) => model,
-            Self::Cart(model) => model,
-            Self::Forest(model) => model,
-            Self::Boosting(model) => model,
-            Self::Logistic(model) => model,
-            Self::Gaussian(model) => model,
-        }
-    }
-
-    pub(crate) fn model_mut(&mut self) -> &mut dyn SavedModel {
-        match self {
-            Self::Knn(model) => model,
-            Self::Svm(model) => model,
-            Self::Mlp(model) => model,
-            Self::Cart(model) => model,
-            Self::Forest(model) => model,
-            Self::Boosting(model) => model,
-            Self::Logistic(model) => model,
-            Self::Gaussian(model) => model,
-        }
-    }
+/// Takes the parts of the next model.
+pub(crate) fn read_model(parts: &mut PartReader) -> Result<Arc<dyn SavedModel>, PartError> {
+    Ok(match parts.next_name() {
+        Some("knn") => Arc::new(KnnModel::read(parts)?),
+        Some("svm") => Arc::new(SvmModel::read(parts)?),
+        Some("mlp") => Arc::new(MlpModel::read(parts)?),
+        Some("cart") => Arc::new(CartModel::read(parts)?),
+        Some("forest") => Arc::new(ForestModel::read(parts)?),
+        Some("boosting") => Arc::new(BoostingModel::read(parts)?),
+        Some("logistic") => Arc::new(crate::logistic::read(parts)?),
+        Some("gaussian") => Arc::new(GaussianModel::read(parts)?),
+        _ => return Err(parts.unknown()),
+    })
 }

@@ -1,5 +1,8 @@
 //! What can go wrong in building, fitting and using a pool.
 
+use decifuse_core::{Miscount, Stopped, UnknownName};
+use decifuse_numeric::probability::Fault;
+
 /// An error from a learner or a pool.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
@@ -7,8 +10,8 @@
 pub enum Error {
     #[error("there are {rows} rows of {columns} features; training needs at least one of each")]
     Empty { rows: usize, columns: usize },
-    #[error("expected {expected} {what}, but found {found}")]
-    Length { what: &'static str, expected: usize, found: usize },
+    #[error(transparent)]
+    Count(#[from] Miscount),
     #[error("feature {column} of row {row} is {value}; impute or remove such values")]
     NotFinite { row: usize, column: usize, value: f32 },
     #[error("there are {0} classes; classification needs at least two")]
@@ -21,8 +24,8 @@ pub enum Error {
     Setting { learner: &'static str, setting: &'static str, value: String, expected: &'static str },
     #[error("`{member}` cannot be fitted on {rows} rows: {reason}; {REMEDY}")]
     TooLarge { member: String, rows: usize, reason: String },
-    #[error("there is no pool `{name}`{}; use standard, paper, linfa or a pool file", hint(.suggestion))]
-    UnknownPool { name: String, suggestion: Option<String> },
+    #[error("{0}; or give a pool file")]
+    UnknownPool(UnknownName),
     #[error("`{member}` asks for the column `{column}`, which is not a feature{}", hint(.suggestion))]
     UnknownColumn { member: String, column: String, suggestion: Option<String> },
     #[error("the pool has no members; list at least one")]
@@ -31,14 +34,14 @@ pub enum Error {
     DuplicateMember(String),
     #[error("there is no member {index} among {members}")]
     NoSuchMember { index: usize, members: usize },
-    #[error("`{member}` gave {values:?} for row {row}; probabilities are from 0 to 1 and sum to 1")]
-    NotProbabilities { member: String, row: usize, values: Vec<f32> },
+    #[error("`{member}`, row {row}: {fault}")]
+    NotProbabilities { member: String, row: usize, fault: Fault },
     #[error("`{0}` is a learner of your own; only built-in learners can be saved")]
     NotSavable(String),
-    #[error("the saved model is damaged: {0}")]
+    #[error("{0}")]
     Damaged(&'static str),
-    #[error("the fit was stopped")]
-    Stopped,
+    #[error(transparent)]
+    Stopped(#[from] Stopped),
     /// An error from a user's own learner, or from a library behind a built-in one.
     #[error(transparent)]
     Other(#[from] Box<dyn std::error::Error + Send + Sync>),
@@ -48,14 +51,6 @@ const REMEDY: &str = "use the pool `standard`, or set `max-rows` for it in a poo
 
 fn hint(suggestion: &Option<String>) -> String {
     suggestion.as_ref().map_or_else(String::new, |name| format!(" (did you mean `{name}`?)"))
-}
-
-/// The candidate that `name` is most likely a misspelling of.
-pub(crate) fn closest(name: &str, candidates: &[impl AsRef<str>]) -> Option<String> {
-    let likeness = |other: &str| strsim::jaro(&name.to_lowercase(), &other.to_lowercase());
-    let best =
-        candidates.iter().map(AsRef::as_ref).max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
-    best.filter(|best| likeness(best) > 0.7).map(str::to_owned)
 }
 
 /// Refuses a learner's setting unless it `is_valid`.
@@ -83,8 +78,4 @@ pub(crate) fn require_share(
 /// Refuses a loaded model unless it `is_sound`.
 pub(crate) fn sound(is_sound: bool, fault: &'static str) -> Result<(), Error> {
     if is_sound { Ok(()) } else { Err(Error::Damaged(fault)) }
-}
-
-pub(crate) fn same_length(what: &'static str, expected: usize, found: usize) -> Result<(), Error> {
-    if expected == found { Ok(()) } else { Err(Error::Length { what, expected, found }) }
 }

@@ -3,12 +3,12 @@
 use std::fmt;
 use std::sync::Arc;
 
+use decifuse_core::{PartError, PartWriter};
 use decifuse_numeric::pick;
-use serde::{Deserialize, Serialize};
 
 use crate::Model;
-use crate::built_in::Saved;
 use crate::error::{Error, sound};
+use crate::model::SavedModel;
 use crate::training::pick_columns;
 
 /// A learner's fitted members, with anything that the user should know about the fit.
@@ -16,22 +16,17 @@ use crate::training::pick_columns;
 pub struct Fitted {
     pub(crate) model: Average,
     pub(crate) notes: Vec<(usize, String)>,
-    pub(crate) in_sample: Option<Vec<f32>>,
 }
 
 impl Fitted {
     /// Wraps a model of your own. Its output is checked to be probabilities; it cannot be saved.
     pub fn new(model: impl Model + 'static) -> Self {
-        Self::of(Base::Own(Own { kept: (0..model.members()).collect(), model: Arc::new(model) }))
+        Self::saved(Own { kept: (0..model.members()).collect(), model: Arc::new(model) })
     }
 
-    pub(crate) fn saved(model: Saved) -> Self {
-        Self::of(Base::Saved(model))
-    }
-
-    fn of(base: Base) -> Self {
-        let model = Average(vec![Part { columns: None, base }]);
-        Self { model, notes: Vec::new(), in_sample: None }
+    pub(crate) fn saved(model: impl SavedModel + 'static) -> Self {
+        let terms = vec![Term { columns: None, model: Arc::new(model) }];
+        Self { model: Average { terms, raw_columns: None }, notes: Vec::new() }
     }
 
     /// Adds a note on the member with this index. The pool puts the member's name before it.
@@ -41,27 +36,17 @@ impl Fitted {
         self
     }
 
-    /// Attaches what the model predicts for its training rows, as `[members, rows, classes]`.
-    #[must_use]
-    pub fn with_in_sample(self, probabilities: Vec<f32>) -> Self {
-        Self { in_sample: Some(probabilities), ..self }
-    }
-
     /// Makes a model that was fitted on these columns read them from whole rows.
     pub(crate) fn reading(mut self, columns: &[usize]) -> Self {
-        for part in &mut self.model.0 {
-            let inner = part.columns.as_ref();
-            part.columns =
+        for term in &mut self.model.terms {
+            let inner = term.columns.as_ref();
+            term.columns =
                 Some(inner.map_or_else(|| columns.to_vec(), |inner| pick(columns, inner)));
         }
         self
     }
 
     pub(crate) fn narrow(&mut self, members: &[usize]) {
-        if let Some(all) = &mut self.in_sample {
-            let each: Vec<_> = all.chunks(all.len() / self.model.members()).collect();
-            *all = pick(&each, members).concat();
-        }
         self.notes = (self.notes.drain(..))
             .filter_map(|(member, note)| Some((members.binary_search(&member).ok()?, note)))
             .collect();
@@ -72,20 +57,17 @@ impl Fitted {
 /// The mean of one or more models with the same members, each reading its own columns.
 ///
 /// A plain model, a choice of columns and a bag all take this one flat form, so a file cannot nest.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Average(Vec<Part>);
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-struct Part {
-    columns: Option<Vec<usize>>,
-    base: Base,
+#[derive(Clone, Debug)]
+pub(crate) struct Average {
+    pub terms: Vec<Term>,
+    /// The number of raw columns, if it reads the raw view.
+    pub raw_columns: Option<usize>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
-enum Base {
-    Saved(Saved),
-    #[serde(skip)]
-    Own(Own),
+#[derive(Clone, Debug)]
+pub(crate) struct Term {
+    pub columns: Option<Vec<usize>>,
+    pub model: Arc<dyn SavedModel>,
 }
 
 /// A user's model, narrowed by dropping some of its output.
@@ -96,69 +78,60 @@ struct Own {
 }
 
 impl Average {
-    /// The mean of the parts of all of these.
+    /// The mean of the terms of all of these.
     pub(crate) fn of(models: impl IntoIterator<Item = Self>) -> Self {
-        Self(models.into_iter().flat_map(|model| model.0).collect())
+        Self {
+            terms: models.into_iter().flat_map(|model| model.terms).collect(),
+            raw_columns: None,
+        }
     }
 
     pub(crate) fn members(&self) -> usize {
-        self.0.first().map_or(0, |part| part.base.model().members())
+        self.terms.first().map_or(0, |term| term.model.members())
     }
 
     pub(crate) fn is_built_in(&self) -> bool {
-        self.0.iter().all(|part| matches!(part.base, Base::Saved(_)))
+        self.terms.iter().all(|term| term.model.is_built_in())
     }
 
     pub(crate) fn predict(&self, rows: &[f32], width: usize, out: &mut [f32]) {
-        let Some((first, others)) = self.0.split_first() else { return };
+        let Some((first, others)) = self.terms.split_first() else { return };
         first.predict(rows, width, out);
         if !others.is_empty() {
             let mut next = vec![0.0; out.len()];
-            for part in others {
-                part.predict(rows, width, &mut next);
+            for term in others {
+                term.predict(rows, width, &mut next);
                 out.iter_mut().zip(&next).for_each(|(sum, next)| *sum += next);
             }
-            out.iter_mut().for_each(|sum| *sum /= self.0.len() as f32);
+            out.iter_mut().for_each(|sum| *sum /= self.terms.len() as f32);
         }
     }
 
     pub(crate) fn narrow(&mut self, members: &[usize]) {
-        for part in &mut self.0 {
-            match &mut part.base {
-                Base::Saved(saved) => saved.model_mut().narrow(members),
-                Base::Own(own) => own.kept = pick(&own.kept, members),
+        for term in &mut self.terms {
+            if let Some(narrowed) = term.model.narrowed(members) {
+                term.model = narrowed;
             }
         }
     }
 
     pub(crate) fn check(&self, width: usize, classes: usize) -> Result<(), Error> {
         sound(self.members() > 0, "a learner has no members")?;
-        for Part { columns, base } in &self.0 {
+        for Term { columns, model } in &self.terms {
             let read = columns.as_ref().map_or(width, Vec::len);
             let in_range = columns.iter().flatten().all(|&column| column < width);
             sound(read > 0 && in_range, "a member reads a column that is not there")?;
-            sound(base.model().members() == self.members(), "bags differ in their members")?;
-            if let Base::Saved(saved) = base {
-                saved.model().check(read, classes)?;
-            }
+            sound(model.members() == self.members(), "bags differ in their members")?;
+            model.check(read, classes)?;
         }
         Ok(())
     }
 }
 
-impl Part {
+impl Term {
     fn predict(&self, rows: &[f32], width: usize, out: &mut [f32]) {
         let picked = self.columns.as_ref().map(|columns| pick_columns(rows, width, columns));
-        self.base.model().predict(picked.as_deref().unwrap_or(rows), out);
-    }
-}
-
-impl Base {
-    fn model(&self) -> &dyn Model {
-        match self {
-            Self::Saved(saved) => saved.model(),
-            Self::Own(own) => own,
-        }
+        self.model.predict(picked.as_deref().unwrap_or(rows), out);
     }
 }
 
@@ -174,6 +147,24 @@ impl Model for Own {
 
     fn members(&self) -> usize {
         self.kept.len()
+    }
+}
+
+impl SavedModel for Own {
+    fn check(&self, _: usize, _: usize) -> Result<(), Error> {
+        Ok(())
+    }
+
+    fn write(&self, parts: &mut PartWriter) {
+        parts.fail(PartError::NotSavable);
+    }
+
+    fn narrowed(&self, members: &[usize]) -> Option<Arc<dyn SavedModel>> {
+        Some(Arc::new(Self { kept: pick(&self.kept, members), ..self.clone() }))
+    }
+
+    fn is_built_in(&self) -> bool {
+        false
     }
 }
 

@@ -4,6 +4,7 @@
 
 use std::array::from_fn;
 
+use decifuse_core::{Part, PartError, PartReader, PartWriter};
 use decifuse_numeric::cholesky::Cholesky;
 use decifuse_numeric::packed::{LANES, Lanes, PackedRows};
 use ndarray::linalg::general_mat_mul;
@@ -11,8 +12,8 @@ use ndarray::{Array1, Array2, Zip, aview1};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::built_in::{Saved, SavedModel};
 use crate::error::{require, sound};
+use crate::model::SavedModel;
 use crate::softmax::softmax;
 use crate::{Error, Fitted, Learner, Model, Seed, Size, TrainingSet};
 
@@ -68,7 +69,7 @@ impl Learner for Gaussian {
         let densities = densities.collect::<Option<_>>().ok_or_else(|| {
             Error::Other("a covariance of `gaussian` is singular; raise its `shrinkage`".into())
         })?;
-        Ok(Fitted::saved(Saved::Gaussian(GaussianModel { classes: training.classes(), densities })))
+        Ok(Fitted::saved(GaussianModel { classes: training.classes(), densities }))
     }
 }
 
@@ -133,14 +134,14 @@ impl Moments {
     }
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub(crate) struct GaussianModel {
     classes: usize,
     densities: Vec<Density>,
 }
 
 /// A class scores `offset − ‖whitening · row − centre‖² / 2`.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 struct Density {
     class: usize,
     offset: f32,
@@ -215,6 +216,19 @@ impl Model for GaussianModel {
     }
 }
 
+/// A density's class, offset, centre and whitening.
+type DensityBody = (usize, f32, Vec<f32>, Vec<f32>);
+const PART: Part<(usize, Vec<DensityBody>)> = Part::new("gaussian", 1);
+
+impl GaussianModel {
+    pub(crate) fn read(parts: &mut PartReader) -> Result<Self, PartError> {
+        let (classes, bodies) = parts.read(PART)?;
+        let density =
+            |(class, offset, centre, whitening)| Density { class, offset, centre, whitening };
+        Ok(Self { classes, densities: bodies.into_iter().map(density).collect() })
+    }
+}
+
 impl SavedModel for GaussianModel {
     fn check(&self, columns: usize, classes: usize) -> Result<(), Error> {
         let is_whole = |density: &Density| {
@@ -225,5 +239,10 @@ impl SavedModel for GaussianModel {
         };
         let are_whole = !self.densities.is_empty() && self.densities.iter().all(is_whole);
         sound(self.classes == classes && are_whole, "a normal distribution has the wrong shape")
+    }
+
+    fn write(&self, parts: &mut PartWriter) {
+        let body = |it: Density| (it.class, it.offset, it.centre, it.whitening);
+        parts.write(PART, (self.classes, self.densities.iter().cloned().map(body).collect()));
     }
 }

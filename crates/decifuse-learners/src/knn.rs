@@ -1,11 +1,14 @@
 //! Nearest neighbours (Cover and Hart, "Nearest neighbor pattern classification", 1967).
 
+use std::sync::Arc;
+
+use decifuse_core::{Part, PartError, PartReader, PartWriter};
 use decifuse_numeric::neighbours::{Index, IndexError, KdTree, Neighbour};
 use decifuse_numeric::pick;
 use serde::{Deserialize, Serialize};
 
-use crate::built_in::{Saved, SavedModel};
 use crate::error::{require, sound};
+use crate::model::SavedModel;
 use crate::{Error, Fitted, Learner, Model, Seed, Size, TrainingSet};
 
 /// Vote shares among the nearest rows by Euclidean distance. Rows tied at the last distance share
@@ -45,13 +48,13 @@ impl Knn {
         index: Result<Search, IndexError>,
     ) -> Result<Fitted, Error> {
         self.check(training.size())?;
-        Ok(Fitted::saved(Saved::Knn(KnnModel {
+        Ok(Fitted::saved(KnnModel {
             k: self.k.clone(),
             classes: training.classes(),
             index: index.map_err(|error| Error::Other(error.into()))?,
             labels: training.labels().to_vec(),
             weights: training.weights().map(<[f32]>::to_vec),
-        })))
+        }))
     }
 }
 
@@ -78,7 +81,7 @@ impl Learner for LinfaKnn {
     }
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub(crate) struct KnnModel {
     k: Vec<usize>,
     classes: usize,
@@ -87,7 +90,7 @@ pub(crate) struct KnnModel {
     weights: Option<Vec<f32>>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 enum Search {
     Own(Index),
     Linfa(KdTree),
@@ -138,6 +141,30 @@ impl KnnModel {
     }
 }
 
+const PART: Part<Body> = Part::new("knn", 1);
+
+#[derive(Serialize, Deserialize)]
+struct Body {
+    k: Vec<usize>,
+    classes: usize,
+    uses_linfa: bool,
+    width: usize,
+    values: Vec<f32>,
+    labels: Vec<usize>,
+    weights: Option<Vec<f32>>,
+}
+
+impl KnnModel {
+    pub(crate) fn read(parts: &mut PartReader) -> Result<Self, PartError> {
+        let Body { k, classes, uses_linfa, width, values, labels, weights } = parts.read(PART)?;
+        let index = match uses_linfa {
+            true => KdTree::new(&values, width).map(Search::Linfa),
+            false => Index::new(&values, width).map(Search::Own),
+        };
+        Ok(Self { k, classes, index: index.map_err(PartError::damaged)?, labels, weights })
+    }
+}
+
 impl SavedModel for KnnModel {
     fn check(&self, columns: usize, classes: usize) -> Result<(), Error> {
         let (rows, width) = match &self.index {
@@ -155,7 +182,19 @@ impl SavedModel for KnnModel {
         sound(weighted, "a k-NN member has the wrong weights")
     }
 
-    fn narrow(&mut self, members: &[usize]) {
-        self.k = pick(&self.k, members);
+    fn narrowed(&self, members: &[usize]) -> Option<Arc<dyn SavedModel>> {
+        Some(Arc::new(Self { k: pick(&self.k, members), ..self.clone() }))
+    }
+
+    fn write(&self, parts: &mut PartWriter) {
+        let (uses_linfa, width, values) = match &self.index {
+            Search::Own(index) => (false, index.width(), index.values()),
+            Search::Linfa(tree) => (true, tree.width(), tree.values()),
+        };
+        let (k, labels, weights) = (self.k.clone(), self.labels.clone(), self.weights.clone());
+        parts.write(
+            PART,
+            Body { k, classes: self.classes, uses_linfa, width, values, labels, weights },
+        );
     }
 }

@@ -1,8 +1,8 @@
-//! The two traits that a base classifier implements.
+//! What a base classifier implements.
 
 use decifuse_numeric::Seed;
 
-use crate::{Error, Fitted, Size, TrainingSet};
+use crate::{Error, Fitted, Size, TrainingSet, View};
 
 /// Settings that can be fitted. One learner may yield several members that share their work.
 ///
@@ -42,10 +42,9 @@ pub trait Learner: Send + Sync {
     /// Fits every member. All randomness comes from `seed`.
     fn fit(&self, training: &TrainingSet, seed: Seed) -> Result<Fitted, Error>;
 
-    /// Like [`fit`](Self::fit), for a caller who will predict the training rows next. A learner
-    /// that has those probabilities cheaply attaches them with [`Fitted::with_in_sample`].
-    fn fit_in_sample(&self, training: &TrainingSet, seed: Seed) -> Result<Fitted, Error> {
-        self.fit(training, seed)
+    /// The form in which it reads features, both to fit and to predict.
+    fn view(&self) -> View {
+        View::Dense
     }
 
     /// Refuses settings that are invalid, or that cannot finish on data of this size.
@@ -57,17 +56,5 @@ pub trait Learner: Send + Sync {
     /// With `None`, all are fitted and the others dropped.
     fn narrowed(&self, _members: &[usize]) -> Option<Box<dyn Learner>> {
         None
-    }
-}
-
-/// The fitted members of one learner.
-pub trait Model: Send + Sync {
-    /// Overwrites `out`, which is `[members, rows, classes]`, with probabilities for `rows`: one or
-    /// more rows of finite features, one after another. No row's output depends on another row.
-    fn predict(&self, rows: &[f32], out: &mut [f32]);
-
-    /// The number of members.
-    fn members(&self) -> usize {
-        1
     }
 }

@@ -1,10 +1,11 @@
 //! Logistic regression as a learner.
 
-use decifuse_numeric::logistic::{self, LogisticModel};
+use decifuse_core::{Part, PartError, PartReader, PartWriter};
+use decifuse_numeric::logistic::{self, LogisticModel, Parameters};
 use serde::{Deserialize, Serialize};
 
-use crate::built_in::{Saved, SavedModel};
 use crate::error::{require, sound};
+use crate::model::SavedModel;
 use crate::{Error, Fitted, Learner, Model, Seed, Size, TrainingSet};
 
 /// Multinomial logistic regression with an L2 penalty: the member `logistic`.
@@ -38,7 +39,7 @@ impl Learner for Logistic {
         let fit = logistic::Solver { penalty: 1.0 / c, max_iterations, tolerance: 1e-5 }
             .fit(training.features(), training.labels(), training.classes(), training.weights())
             .map_err(|error| Error::Other(error.into()))?;
-        let fitted = Fitted::saved(Saved::Logistic(fit.model));
+        let fitted = Fitted::saved(fit.model);
         if fit.converged {
             return Ok(fitted);
         }
@@ -53,9 +54,23 @@ impl Model for LogisticModel {
     }
 }
 
+/// The number of classes, those that had rows, the intercepts and the coefficients.
+type Body = (usize, Vec<usize>, Vec<f32>, Vec<f32>);
+const PART: Part<Body> = Part::new("logistic", 1);
+
+pub(crate) fn read(parts: &mut PartReader) -> Result<LogisticModel, PartError> {
+    let (classes, present, intercepts, coefficients) = parts.read(PART)?;
+    Parameters { classes, present, intercepts, coefficients }.try_into().map_err(PartError::damaged)
+}
+
 impl SavedModel for LogisticModel {
     fn check(&self, columns: usize, classes: usize) -> Result<(), Error> {
         let fits = (self.columns(), self.classes()) == (columns, classes);
         sound(fits, "a logistic regression was fitted on other features or classes")
+    }
+
+    fn write(&self, parts: &mut PartWriter) {
+        let Parameters { classes, present, intercepts, coefficients } = self.parameters().clone();
+        parts.write(PART, (classes, present, intercepts, coefficients));
     }
 }

@@ -1,13 +1,15 @@
 //! The classes that a training set holds.
 
+use decifuse_core::{Part, PartError, PartReader, PartWriter};
 use decifuse_numeric::packed::{LANES, Lanes};
-use serde::{Deserialize, Serialize};
 
 use crate::TrainingSet;
 use crate::error::{Error, sound};
 
+const PART: Part<(usize, Vec<usize>)> = Part::new("seen-classes", 1);
+
 /// Lets a learner work with only the classes that have rows, and give the others exactly zero.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub(crate) struct SeenClasses {
     classes: usize,
     /// In ascending order.
@@ -49,6 +51,14 @@ impl SeenClasses {
                 .zip(lanes.0)
                 .for_each(|(slot, value)| *slot = value);
         }
+    }
+
+    pub fn write_part(&self, parts: &mut PartWriter) {
+        parts.write(PART, (self.classes, self.labels.clone()));
+    }
+
+    pub fn read(parts: &mut PartReader) -> Result<Self, PartError> {
+        parts.read(PART).map(|(classes, labels)| Self { classes, labels })
     }
 
     pub fn check(&self, classes: usize) -> Result<(), Error> {

@@ -2,14 +2,15 @@
 
 use std::borrow::Cow;
 
+use decifuse_core::check_count;
 use decifuse_numeric::simd::level;
 use decifuse_numeric::{Seed, folds, pick};
 use fearless_simd::dispatch;
 use ndarray::ArrayView2;
 
-use crate::error::{Error, same_length};
+use crate::{Error, View};
 
-/// Finite features and labels in range, with optional row weights, groups and column names.
+/// Features and labels in range, with optional row weights, groups and column names.
 #[derive(Clone, Debug)]
 pub struct TrainingSet<'a> {
     values: Cow<'a, [f32]>,
@@ -19,6 +20,10 @@ pub struct TrainingSet<'a> {
     weights: Option<Cow<'a, [f32]>>,
     groups: Option<Cow<'a, [usize]>>,
     column_names: Option<&'a [String]>,
+    /// In the raw view, each column's number of categories.
+    levels: Option<Cow<'a, [usize]>>,
+    /// The same rows in the raw view.
+    raw: Option<Box<Self>>,
 }
 
 /// The dimensions of a training set.
@@ -39,7 +44,7 @@ impl<'a> TrainingSet<'a> {
         labels: &'a [usize],
         classes: usize,
     ) -> Result<Self, Error> {
-        same_length("labels", features.nrows(), labels.len())?;
+        check_count("labels", features.nrows(), labels.len())?;
         Self::checked(row_major(features), features.ncols(), labels, classes)
     }
 
@@ -50,7 +55,7 @@ impl<'a> TrainingSet<'a> {
         labels: &'a [usize],
         classes: usize,
     ) -> Result<Self, Error> {
-        same_length("feature values", labels.len().saturating_mul(columns), values.len())?;
+        check_count("feature values", labels.len().saturating_mul(columns), values.len())?;
         Self::checked(values.into(), columns, labels, classes)
     }
 
@@ -79,13 +84,15 @@ impl<'a> TrainingSet<'a> {
             weights: None,
             groups: None,
             column_names: None,
+            levels: None,
+            raw: None,
         })
     }
 
     /// Gives each row a positive weight: a row of weight 2 counts as two rows.
     pub fn with_weights(self, weights: impl Into<Cow<'a, [f32]>>) -> Result<Self, Error> {
         let weights = weights.into();
-        same_length("row weights", self.rows(), weights.len())?;
+        check_count("row weights", self.rows(), weights.len())?;
         match weights.iter().position(|&weight| !(weight > 0.0 && weight.is_finite())) {
             Some(row) => Err(Error::Weight { row, weight: weights[row] }),
             None => Ok(Self { weights: Some(weights), ..self }),
@@ -95,14 +102,43 @@ impl<'a> TrainingSet<'a> {
     /// Puts each row in a group, which no split inside a learner will part.
     pub fn with_groups(self, groups: impl Into<Cow<'a, [usize]>>) -> Result<Self, Error> {
         let groups = groups.into();
-        same_length("groups", self.rows(), groups.len())?;
+        check_count("groups", self.rows(), groups.len())?;
         Ok(Self { groups: Some(groups), ..self })
     }
 
     /// Names the column that each feature came from. One-hot features share their column's name.
     pub fn with_column_names(self, names: &'a [String]) -> Result<Self, Error> {
-        same_length("column names", self.columns, names.len())?;
+        check_count("column names", self.columns, names.len())?;
         Ok(Self { column_names: Some(names), ..self })
+    }
+
+    /// Adds the same rows in the [raw view](View::Raw), with each column's name and its number of
+    /// categories, which is 0 for numbers.
+    pub fn with_raw(
+        self,
+        raw: ArrayView2<'a, f32>,
+        names: &'a [String],
+        levels: &'a [usize],
+    ) -> Result<Self, Error> {
+        check_count("raw rows", self.rows(), raw.nrows())?;
+        check_count("numbers of categories", raw.ncols(), levels.len())?;
+        if raw.is_empty() {
+            return Err(Error::Empty { rows: self.rows(), columns: 0 });
+        }
+        let (values, columns, levels) = (row_major(raw), raw.ncols(), Some(levels.into()));
+        let raw = Self { values, columns, levels, raw: None, ..self.clone() };
+        Ok(Self { raw: Some(raw.with_column_names(names)?.into()), ..self })
+    }
+
+    /// The number of categories that a feature's codes stand for, or 0 if it is a number.
+    pub fn levels(&self, feature: usize) -> usize {
+        self.levels.as_ref().and_then(|levels| levels.get(feature).copied()).unwrap_or(0)
+    }
+
+    /// The rows in the raw view, if that is wanted and was given.
+    pub(crate) fn raw(&self, wanted: View) -> Option<Self> {
+        let raw = self.raw.as_deref().filter(|_| wanted == View::Raw)?;
+        Some(Self { weights: self.weights.clone(), groups: self.groups.clone(), ..raw.clone() })
     }
 
     /// The number of rows.
@@ -179,6 +215,8 @@ impl<'a> TrainingSet<'a> {
             labels: pick(&self.labels, rows).into(),
             weights: self.weights().map(|weights| pick(weights, rows).into()),
             groups: self.groups().map(|groups| pick(groups, rows).into()),
+            levels: self.levels.clone(),
+            raw: None,
             ..*self
         }
     }
@@ -193,6 +231,8 @@ impl<'a> TrainingSet<'a> {
             weights: self.weights().map(Cow::from),
             groups: self.groups().map(Cow::from),
             column_names: None,
+            levels: self.levels.as_ref().map(|levels| pick(levels, columns).into()),
+            raw: None,
         }
     }
 

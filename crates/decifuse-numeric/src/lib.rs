@@ -13,8 +13,10 @@ pub mod folds;
 pub mod logistic;
 pub mod neighbours;
 pub mod packed;
+pub mod probability;
 mod seed;
 pub mod simd;
+pub mod tiles;
 
 pub use seed::{Rng, Seed};
 

@@ -31,6 +31,12 @@ impl Seed {
     }
 }
 
+impl From<Seed> for u64 {
+    fn from(seed: Seed) -> Self {
+        seed.0
+    }
+}
+
 impl From<u64> for Seed {
     fn from(number: u64) -> Self {
         Self(number)

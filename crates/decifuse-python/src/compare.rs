@@ -1,45 +1,40 @@
 use std::path::PathBuf;
 
-use decifuse::ReadOptions;
-use decifuse::data::{self, Input};
+use decifuse::data::SavedScores;
 use decifuse::stats::{Comparison, Direction, Options, ScoreTable};
 use pyo3::prelude::*;
 
 use crate::error::Result;
+use crate::frame::Frame;
+use crate::settings::{from_json, spelt};
 use crate::work;
 
 #[derive(FromPyObject)]
-pub enum Source {
-    /// Methods, data sets, and scores row by row.
-    Wide(Vec<String>, Vec<String>, Vec<f64>),
-    Csv(Vec<u8>),
+pub enum ScoreSource<'py> {
     File(PathBuf),
+    Frame(Frame<'py>),
 }
 
-/// The comparison as JSON, its conclusions, and its diagram.
+/// The comparison as JSON, its conclusions, its diagram, and the notes on reading the scores.
 #[pyfunction]
 pub fn compare(
     py: Python<'_>,
-    source: Source,
+    source: ScoreSource<'_>,
     lower_is_better: bool,
     options: &str,
-) -> Result<(String, Vec<String>, String)> {
-    let options: Options = serde_json::from_value(serde_json::from_str(options)?)?;
+    read: &str,
+) -> Result<(String, Vec<String>, String, Vec<String>)> {
+    let (options, read): (Options, _) = (from_json(options)?, from_json(read)?);
     let direction =
         if lower_is_better { Direction::LowerIsBetter } else { Direction::HigherIsBetter };
+    let input = match source {
+        ScoreSource::File(path) => path.into(),
+        ScoreSource::Frame(frame) => frame.input("scores"),
+    };
     work::long(py, move |_| {
-        let read = |input: Input, header| -> Result<_> {
-            let table =
-                data::SavedScores::read(input, &ReadOptions { header, ..ReadOptions::default() })?;
-            Ok((table.methods, table.datasets, table.values.into_iter().collect()))
-        };
-        let (methods, datasets, values) = match source {
-            Source::Wide(methods, datasets, values) => (methods, datasets, values),
-            Source::Csv(text) => read(Input::bytes("scores", text), Some(true))?,
-            Source::File(path) => read(path.into(), None)?,
-        };
-        let comparison =
-            Comparison::new(&ScoreTable::new(methods, datasets, values, direction)?, &options)?;
-        Ok((serde_json::to_string(&comparison)?, comparison.conclusions(), comparison.diagram()))
+        let SavedScores { methods, datasets, values, notes, .. } = SavedScores::read(input, &read)?;
+        let scores = ScoreTable::new(methods, datasets, values.into_iter().collect(), direction)?;
+        let result = Comparison::new(&scores, &options)?;
+        Ok((serde_json::to_string(&result)?, result.conclusions(), result.diagram(), spelt(&notes)))
     })
 }

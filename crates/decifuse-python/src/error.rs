@@ -43,7 +43,9 @@ fn io_cause<'a>(error: &'a (dyn std::error::Error + 'static)) -> Option<&'a io::
         error.downcast_ref(),
         error.downcast_ref().map(decifuse::data::Error::kind),
     ) {
-        (Some(Experiment::Io { cause, .. }), ..) | (.., Some(ErrorKind::Io(cause))) => Some(cause),
+        (Some(Experiment::Io { cause, .. }), ..)
+        | (_, Some(decifuse::Error::Io { cause, .. }), _)
+        | (.., Some(ErrorKind::Io(cause))) => Some(cause),
         (Some(Experiment::In { cause, .. }), ..) => io_cause(&**cause),
         (Some(Experiment::Ensemble(cause)), ..) => io_cause(cause),
         (_, Some(decifuse::Error::Data(cause)), _) => io_cause(cause),

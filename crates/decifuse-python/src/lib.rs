@@ -3,11 +3,11 @@
 mod compare;
 mod error;
 mod experiment;
+mod frame;
 mod fuse;
 mod model;
 mod profiles;
 mod settings;
-mod table;
 mod work;
 
 use std::ffi::OsString;
@@ -17,11 +17,13 @@ use pyo3::prelude::*;
 #[pymodule]
 fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("VERSION", env!("CARGO_PKG_VERSION"))?;
+    module.add("OPTIONS", decifuse::Settings::keys())?;
     module.add_class::<model::Model>()?;
     module.add_class::<experiment::Run>()?;
     module.add_function(wrap_pyfunction!(fuse::fuse, module)?)?;
     module.add_function(wrap_pyfunction!(settings::plan, module)?)?;
     module.add_function(wrap_pyfunction!(settings::needs_features, module)?)?;
+    module.add_function(wrap_pyfunction!(frame::read_profiles, module)?)?;
     module.add_function(wrap_pyfunction!(compare::compare, module)?)?;
     module.add_function(wrap_pyfunction!(experiment::fit_remote, module)?)?;
     module.add_function(wrap_pyfunction!(command, module)?)

@@ -1,12 +1,11 @@
 //! Running Rust work with the GIL released, and in a way that Ctrl-C can stop.
 
-use std::ops::ControlFlow;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
-use decifuse::Progress;
+use decifuse::{Progress, Stopped};
 use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
@@ -74,12 +73,8 @@ fn wait<T>(receiver: &Receiver<Result<T>>, stop: &Stop) -> Result<T> {
 pub struct Stop(AtomicBool);
 
 impl Progress for Stop {
-    fn advance(&self, _steps: usize) -> ControlFlow<()> {
-        if self.0.load(Ordering::Relaxed) {
-            ControlFlow::Break(())
-        } else {
-            ControlFlow::Continue(())
-        }
+    fn advance(&self, _steps: usize) -> std::result::Result<(), Stopped> {
+        if self.0.load(Ordering::Relaxed) { Err(Stopped) } else { Ok(()) }
     }
 }
 

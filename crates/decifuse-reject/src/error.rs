@@ -1,3 +1,5 @@
+use decifuse_core::{Miscount, UnknownName};
+
 use crate::Shortfall;
 
 /// The result of anything in this crate that can fail.
@@ -14,22 +16,18 @@ pub enum Error {
         "the row at index {row} holds {value}, which is no support; for logits use `Scores::from_logits`"
     )]
     NotASupport { row: usize, value: f32 },
-    #[error("expected {expected} {what}, but found {found}")]
-    Count { what: &'static str, expected: usize, found: usize },
+    #[error(transparent)]
+    Count(#[from] Miscount),
     #[error("label {label} is out of range for {classes} classes")]
     Label { label: usize, classes: usize },
     #[error("there are no rows to learn from")]
     NoRows,
     #[error("{name} must be {range}, not {value}; give a fraction, such as 0.05 for 5%")]
     Parameter { name: &'static str, range: &'static str, value: f64 },
-    #[error("unknown confidence `{0}`; choose temperature, kde or support")]
-    UnknownConfidence(String),
+    #[error(transparent)]
+    UnknownName(#[from] UnknownName),
     #[error("this rule is a guarantee and needs calibration rows of its own; use `Rule::certify`")]
     NeedsCalibration,
     #[error("{0}")]
     Uncertified(Box<Shortfall>),
-}
-
-pub(crate) fn check_count(what: &'static str, expected: usize, found: usize) -> Result<()> {
-    if expected == found { Ok(()) } else { Err(Error::Count { what, expected, found }) }
 }

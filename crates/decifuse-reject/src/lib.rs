@@ -9,25 +9,27 @@
 //! let held_out = Scores::from_slice(&[0.9, 0.1, 0.8, 0.2, 0.45, 0.55, 0.2, 0.8], 2)?;
 //! let labels = [0, 0, 0, 1];
 //! let calibrator = Confidence::default().fit(&held_out, &labels)?;
-//! let gate = Rule::Coverage(0.75).fit(&calibrator.calibrate(&held_out)?, &labels)?;
+//! let policy = Rule::Coverage(0.75).fit(&calibrator.calibrate(&held_out)?, &labels)?;
 //!
 //! let new = calibrator.calibrate(&Scores::from_slice(&[0.05, 0.95, 0.5, 0.5], 2)?)?;
-//! let answers: Vec<_> = new.iter().map(|row| gate.decide(row).answer()).collect();
+//! let answers: Vec<_> = new.iter().map(|row| policy.decide(row).answer()).collect();
 //! assert_eq!(answers, [Some(1), None]);
 //! # Ok::<(), decifuse_reject::Error>(())
 //! ```
 
 mod confidence;
 mod error;
-mod gate;
 mod metrics;
+mod policy;
 mod rule;
 mod scores;
+mod shortfall;
 
 pub use confidence::{Calibrator, Confidence};
 pub use error::{Error, Result};
-pub use gate::{Decision, Gate};
 pub use metrics::{Outcome, Ranking, ReliabilityBin, RiskPoint, brier_score};
 pub use ndarray;
-pub use rule::{Limit, Rule, Shortfall};
+pub use policy::{Acceptance, Decision, Policy, Predictions, RowFacts};
+pub use rule::Rule;
 pub use scores::Scores;
+pub use shortfall::{Limit, Shortfall};

@@ -1,11 +1,11 @@
 //! How good a confidence is, and what a reject rule gains.
 
-use decifuse_numeric::argmax;
+use decifuse_core::check_count;
 use serde::{Deserialize, Serialize};
 
-use crate::{Gate, Result, Scores};
+use crate::{Decision, Error, Policy, Result, Scores};
 
-/// What a gate did on labelled rows.
+/// What a policy did on labelled rows.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Outcome {
     /// All rows.
@@ -17,12 +17,11 @@ pub struct Outcome {
 }
 
 impl Outcome {
-    /// Passes calibrated probabilities through `gate`, and counts.
-    pub fn new(gate: &Gate, probabilities: &Scores<'_>, labels: &[usize]) -> Result<Self> {
-        probabilities.check_labels(labels)?;
+    /// Counts the decisions that were accepted, and those of them that were wrong.
+    pub fn new(decisions: &[Decision], labels: &[usize]) -> Result<Self> {
+        check_count("labels", decisions.len(), labels.len())?;
         let mut outcome = Self { rows: labels.len(), ..Self::default() };
-        for (row, &label) in probabilities.iter().zip(labels) {
-            let decision = gate.decide(row);
+        for (decision, &label) in decisions.iter().zip(labels) {
             outcome.accepted += usize::from(decision.accepted);
             outcome.mistakes += usize::from(decision.accepted & (decision.class != label));
         }
@@ -77,15 +76,28 @@ pub struct ReliabilityBin {
 }
 
 impl Ranking {
-    /// Ranks the decisions that these probabilities make.
-    pub fn new(probabilities: &Scores<'_>, labels: &[usize]) -> Result<Self> {
+    /// Ranks decisions, whether or not they were accepted.
+    pub fn new(decisions: &[Decision], labels: &[usize]) -> Result<Self> {
+        check_count("labels", decisions.len(), labels.len())?;
+        Self::rank(decisions.iter().copied(), labels)
+    }
+
+    /// Ranks the decisions that the default policy makes on these probabilities.
+    pub fn of(probabilities: &Scores<'_>, labels: &[usize]) -> Result<Self> {
         probabilities.check_labels(labels)?;
+        let policy = Policy::default();
+        Self::rank(probabilities.iter().map(|row| policy.decide(row)), labels)
+    }
+
+    fn rank(decisions: impl Iterator<Item = Decision>, labels: &[usize]) -> Result<Self> {
+        if labels.is_empty() {
+            return Err(Error::NoRows);
+        }
         // Positive floats sort as their bits do, and leave the top one free: shift in the mistake.
-        let key = |(row, &label): (&[f32], &usize)| {
-            let class = argmax(row);
-            row[class].to_bits() << 1 | u32::from(class != label)
+        let key = |(it, &label): (Decision, &usize)| {
+            it.confidence.to_bits() << 1 | u32::from(it.class != label)
         };
-        let mut keys: Vec<u32> = probabilities.iter().zip(labels).map(key).collect();
+        let mut keys: Vec<u32> = decisions.zip(labels).map(key).collect();
         keys.sort_unstable();
         let mut outcome = Outcome { rows: keys.len(), ..Outcome::default() };
         let points = keys.chunk_by(|a, b| a >> 1 == b >> 1).rev().map(|ties| {

@@ -1,9 +1,11 @@
 use std::borrow::Cow;
 use std::slice::ChunksExact;
 
+use decifuse_core::check_count;
+use decifuse_numeric::probability;
 use ndarray::{Array2, ArrayView2};
 
-use crate::error::{Error, Result, check_count};
+use crate::error::{Error, Result};
 
 /// A row of class probabilities for each sample.
 ///
@@ -47,21 +49,19 @@ impl<'a> Scores<'a> {
         if classes == 0 || !values.len().is_multiple_of(classes) {
             return Err(Error::Shape { values: values.len(), classes });
         }
+        if probability::are_exact(&values, classes) {
+            return Ok(Self { values, classes });
+        }
         let is_support = |value: &f32| (0.0..=f32::MAX).contains(value);
-        // The fold has no early exit, so it vectorises; the search runs only on bad input.
-        if !values.iter().fold(true, |all, value| all & is_support(value)) {
-            let at = values.iter().position(|value| !is_support(value)).unwrap_or_default();
+        if let Some(at) = values.iter().position(|value| !is_support(value)) {
             return Err(Error::NotASupport { row: at / classes, value: values[at] });
         }
-        let is_scaled = |row: &[f32]| (total(row) - 1.0).abs() <= 1e-5;
-        if !values.chunks_exact(classes).all(is_scaled) {
-            let rows = values.to_mut().chunks_exact_mut(classes);
-            for row in rows.filter(|row| !is_scaled(row)) {
-                // Supports near `f32::MAX` would overflow their sum.
-                let top = largest(row).max(f32::MIN_POSITIVE);
-                row.iter_mut().for_each(|value| *value /= top);
-                normalise(row);
-            }
+        let rows = values.to_mut().chunks_exact_mut(classes);
+        for row in rows.filter(|row| !probability::are_exact(row, classes)) {
+            // Supports near `f32::MAX` would overflow their sum.
+            let top = largest(row).max(f32::MIN_POSITIVE);
+            row.iter_mut().for_each(|value| *value /= top);
+            normalise(row);
         }
         Ok(Self { values, classes })
     }
@@ -119,7 +119,7 @@ pub(crate) fn normalise(row: &mut [f32]) {
 }
 
 #[inline(always)]
-pub(crate) fn total(row: &[f32]) -> f32 {
+fn total(row: &[f32]) -> f32 {
     reduce(row, |sum, value| sum + value)
 }
 

@@ -80,7 +80,7 @@ impl Comparison {
         let control = options.control.as_ref().map(|name| position(names, name)).transpose()?;
         let post_hoc = match (options.post_hoc, control) {
             (Some(test @ (PostHoc::Holm | PostHoc::BonferroniDunn)), None) => {
-                return Err(Error::NoControl(test));
+                return Err(Error::NoControl(test.to_string()));
             }
             (Some(test), _) => test,
             (None, Some(_)) => PostHoc::Holm,

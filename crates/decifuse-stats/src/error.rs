@@ -1,7 +1,5 @@
 //! What can be wrong with a table or a request, and the checks that several tests share.
 
-use crate::PostHoc;
-
 /// Why a table or a test was refused.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[non_exhaustive]
@@ -37,7 +35,7 @@ pub enum Error {
     #[error("{0:?} and {1:?} were not tested against each other: compare without a control")]
     NotTested(String, String),
     #[error("{0} compares each method with a control: name the control method")]
-    NoControl(PostHoc),
+    NoControl(String),
     #[error("no post-hoc test is named {0:?}: choose nemenyi, wilcoxon, holm or bonferroni-dunn")]
     UnknownPostHoc(String),
     #[error("alpha is {0}: it must be at least 1e-9 and below 1, like the usual 0.05")]

@@ -44,5 +44,6 @@ pub use error::Error;
 pub use friedman::{Test, friedman, iman_davenport};
 pub use margin::{Margin, corrected_t_test, mcnemar, paired_t_test};
 pub use post_hoc::{Nemenyi, Pair, PostHoc, holm};
-pub use scores::{Direction, ScoreTable};
+pub use ranks::Direction;
+pub use scores::ScoreTable;
 pub use wilcoxon::wilcoxon;

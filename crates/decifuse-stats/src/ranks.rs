@@ -1,6 +1,26 @@
 //! Mid-ranks, with values that differ only by rounding noise counted as tied.
 
-use crate::Direction;
+use serde::{Deserialize, Serialize};
+
+/// Which end of a score's scale is the good one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Direction {
+    /// As with an error or a loss.
+    LowerIsBetter,
+    /// As with an accuracy.
+    HigherIsBetter,
+}
+
+impl Direction {
+    /// The score with the sign that makes larger better.
+    pub fn merit(self, score: f64) -> f64 {
+        match self {
+            Self::LowerIsBetter => -score,
+            Self::HigherIsBetter => score,
+        }
+    }
+}
 
 /// The relative error that averaging folds, or taking 1 − accuracy, can leave in a score.
 const NOISE: f64 = 1e-11;

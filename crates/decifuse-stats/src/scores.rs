@@ -2,9 +2,7 @@
 
 use std::collections::HashSet;
 
-use serde::{Deserialize, Serialize};
-
-use crate::ranks::Ranks;
+use crate::ranks::{Direction, Ranks};
 use crate::{Error, wording};
 
 /// A finite score for each method on each data set.
@@ -15,26 +13,6 @@ pub struct ScoreTable {
     values: Vec<f64>,
     direction: Direction,
     ranks: Ranks,
-}
-
-/// Which end of a score's scale is the good one.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Direction {
-    /// As with an error or a loss.
-    LowerIsBetter,
-    /// As with an accuracy.
-    HigherIsBetter,
-}
-
-impl Direction {
-    /// The score with the sign that makes larger better.
-    pub fn merit(self, score: f64) -> f64 {
-        match self {
-            Self::LowerIsBetter => -score,
-            Self::HigherIsBetter => score,
-        }
-    }
 }
 
 impl ScoreTable {

@@ -1,13 +1,13 @@
+use decifuse_core::check_count;
 use decifuse_data::Encoder;
 use decifuse_fusion::{Batch, Fuser};
-use decifuse_reject::Gate;
+use decifuse_learners::FittedPool;
 use ndarray::{Array2, ArrayView2};
 
-use crate::argmax;
-use crate::error::check_count;
-use crate::stages::{Decider, Members};
+use crate::stages::{Decider, Encoded};
 use crate::{
-    Classes, Confidence, Decision, EnsembleParams, Error, Profiles, Result, Summary, Table,
+    Classes, Confidence, Decision, EnsembleParams, Error, Policy, Predictions, Profiles, Result,
+    Settings, Summary, Table,
 };
 
 /// A fitted model. [`Ensemble::params`] starts a fit.
@@ -17,21 +17,16 @@ use crate::{
 #[derive(Clone, Debug)]
 pub struct Ensemble {
     pub(crate) classes: Classes,
-    /// Only the members that the combiner uses; none for saved predictions.
-    pub(crate) members: Option<Members>,
+    pub(crate) settings: Settings,
+    /// The members whose profiles the caller gives. They come before those of the pool.
+    pub(crate) supplied: Vec<String>,
+    /// For the pool, or for a selector that searches among features.
+    pub(crate) encoder: Option<Encoder>,
+    /// Only the members that the combiner uses.
+    pub(crate) pool: Option<FittedPool>,
     pub(crate) decider: Decider,
-    pub(crate) gate: Gate,
+    pub(crate) policy: Policy,
     pub(crate) summary: Summary,
-}
-
-/// What an ensemble made of some rows.
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct Predictions {
-    /// `[rows, classes]`, in the order of [`Ensemble::classes`].
-    pub probabilities: Array2<f32>,
-    /// Each row's most probable class, and whether it was accepted.
-    pub decisions: Vec<Decision>,
 }
 
 /// Predictions, with what each of [`Ensemble::members`] said and how much it counted.
@@ -54,7 +49,7 @@ impl Ensemble {
 
     /// Predicts every row of a table, whose columns are matched by name.
     pub fn predict_table(&self, table: &Table) -> Result<Predictions> {
-        self.predict_features(&self.own_members()?.encoder.encode_all(table)?)
+        self.predict_with(Some(table), None)
     }
 
     /// Predicts `[rows, columns]` numbers, with NaN for missing ones.
@@ -62,15 +57,32 @@ impl Ensemble {
         &self,
         rows: ArrayView2<'_, impl Into<f64> + Copy>,
     ) -> Result<Predictions> {
-        self.predict_features(
-            &self.own_members()?.encoder.encode_array(rows.mapv(Into::into).view())?,
-        )
+        let rows = rows.mapv(Into::into);
+        match (&self.encoder, &self.pool) {
+            (Some(encoder), Some(pool)) if self.supplied.is_empty() && !pool.reads_raw() => {
+                let features = encoder.encode_array(rows.view())?;
+                let profiles = Profiles::from_array(pool.predict(features.view())?)?;
+                self.decide(profiles.with_features(features.view()), &[])
+            }
+            _ => self.predict_table(&Table::from_array(rows.view(), None)?),
+        }
     }
 
     /// Predicts from the profiles of the members that it was fitted on, in the same order.
     pub fn predict_profiles<'a>(&self, profiles: impl Into<Batch<'a>>) -> Result<Predictions> {
-        self.check_takes_profiles()?;
-        self.decide(profiles.into())
+        // A selector may be given its features with the profiles.
+        self.check_inputs(self.pool.is_none(), true)?;
+        self.decide(profiles.into(), &[])
+    }
+
+    /// Predicts from whatever the model needs: features, its supplied members' profiles, or both.
+    pub fn predict_with(
+        &self,
+        table: Option<&Table>,
+        supplied: Option<Profiles<'_>>,
+    ) -> Result<Predictions> {
+        let (profiles, features) = self.gather(table, supplied)?;
+        self.decide(profiles.with_features(features.as_ref().map(Array2::view)), &[])
     }
 
     /// Writes the class that [`predict_profiles`](Self::predict_profiles) finds most probable for each
@@ -80,27 +92,23 @@ impl Ensemble {
         profiles: impl Into<Batch<'a>>,
         classes: &mut [usize],
     ) -> Result<()> {
-        self.check_takes_profiles()?;
-        if self.confidence() != Confidence::Kde {
+        if self.pool.is_none() && self.confidence().keeps_order() {
             return Ok(self.fuser().labels(profiles, classes)?);
         }
-        let probabilities = self.decider.probabilities(profiles.into())?;
-        check_count("places in the output", probabilities.rows(), classes.len())?;
-        classes.iter_mut().zip(probabilities.iter()).for_each(|(class, row)| *class = argmax(row));
+        let decisions = self.predict_profiles(profiles)?.decisions;
+        check_count("places in the output", decisions.len(), classes.len())?;
+        classes.iter_mut().zip(decisions).for_each(|(class, decision)| *class = decision.class);
         Ok(())
     }
 
     /// [`predict_table`](Self::predict_table), with each member's part.
     pub fn explain_table(&self, table: &Table) -> Result<Explanation<'static>> {
-        let members = self.own_members()?;
-        let features = members.encoder.encode_all(table)?;
-        self.explain(members.profiles(&features)?, Some(features.view()))
+        self.explain(Some(table), None)
     }
 
     /// [`predict_profiles`](Self::predict_profiles), with each member's part.
     pub fn explain_profiles<'a>(&self, profiles: Profiles<'a>) -> Result<Explanation<'a>> {
-        self.check_takes_profiles()?;
-        self.explain(profiles, None)
+        self.explain(None, Some(profiles))
     }
 
     /// The user's own label for a decision, or `None` where it was rejected.
@@ -115,18 +123,20 @@ impl Ensemble {
 
     /// The members that a prediction evaluates or takes, in the order of their profiles.
     pub fn members(&self) -> Vec<String> {
-        match &self.members {
-            Some(members) => members.pool.members().to_vec(),
-            None => self.summary.members.iter().map(|member| member.name.clone()).collect(),
-        }
+        [self.supplied_members(), self.pool.as_ref().map_or(&[][..], FittedPool::members)].concat()
     }
 
-    /// For each of [`members`](Self::members), its place among these names.
+    /// The members whose profiles the caller gives, which are the first of [`members`](Self::members).
+    pub fn supplied_members(&self) -> &[String] {
+        &self.supplied
+    }
+
+    /// For each supplied member, its place among these names.
     ///
     /// Names that are all the model's own are matched, in any order. Others are taken in order,
     /// since new predictions are usually in new files, unless a known name shows that to be wrong.
     pub fn match_members(&self, names: &[String]) -> Result<Vec<usize>> {
-        let own = self.members();
+        let own = self.supplied.clone();
         let places: Vec<_> =
             own.iter().map(|name| names.iter().position(|other| other == name)).collect();
         let in_order = places
@@ -142,9 +152,9 @@ impl Ensemble {
         }
     }
 
-    /// What turns columns into features, unless the model fuses saved predictions.
+    /// What turns columns into features, if the model reads any.
     pub fn encoder(&self) -> Option<&Encoder> {
-        self.members.as_ref().map(|members| &members.encoder)
+        self.encoder.as_ref()
     }
 
     /// The fitted combiner.
@@ -157,9 +167,14 @@ impl Ensemble {
         self.decider.calibrator.confidence()
     }
 
-    /// The fitted reject rule, which also gives prediction sets.
-    pub fn gate(&self) -> &Gate {
-        &self.gate
+    /// The fitted reject rule, which makes each decision.
+    pub fn policy(&self) -> &Policy {
+        &self.policy
+    }
+
+    /// The settings that it was fitted with. A pool or a combiner given as a Rust value is not among them.
+    pub fn settings(&self) -> &Settings {
+        &self.settings
     }
 
     /// How the fit went.
@@ -167,32 +182,49 @@ impl Ensemble {
         &self.summary
     }
 
-    fn own_members(&self) -> Result<&Members> {
-        self.members.as_ref().ok_or(Error::NeedsPredictions)
+    /// Fails unless a table, the supplied members' profiles, or both, are what the model needs.
+    pub fn check_inputs(&self, has_table: bool, has_profiles: bool) -> Result<()> {
+        match (self.encoder.is_some(), !self.supplied.is_empty()) {
+            (true, true) if !(has_table && has_profiles) => Err(Error::NeedsBoth),
+            (true, false) if has_profiles || !has_table => Err(Error::NeedsFeatures),
+            (false, _) if !has_profiles => Err(Error::NeedsPredictions),
+            _ => Ok(()),
+        }
     }
 
-    fn check_takes_profiles(&self) -> Result<()> {
-        if self.members.is_some() { Err(Error::NeedsFeatures) } else { Ok(()) }
-    }
-
-    fn predict_features(&self, features: &Array2<f32>) -> Result<Predictions> {
-        self.decide(self.own_members()?.profiles(features)?.with_features(features.view()))
+    /// Every member's profiles, and the features if the model reads any.
+    fn gather<'a>(
+        &self,
+        table: Option<&Table>,
+        supplied: Option<Profiles<'a>>,
+    ) -> Result<(Profiles<'a>, Option<Array2<f32>>)> {
+        self.check_inputs(table.is_some(), supplied.is_some())?;
+        let Some((encoder, table)) = self.encoder.as_ref().zip(table) else {
+            return Ok((supplied.ok_or(Error::NeedsPredictions)?, None));
+        };
+        let raw = self.pool.as_ref().is_some_and(FittedPool::reads_raw);
+        let encoded = Encoded::new(encoder, table, &Vec::from_iter(0..table.rows()), raw)?;
+        let own = self.pool.as_ref().map(|pool| pool.predict(encoded.views())).transpose()?;
+        let profiles = match (supplied, own.map(Profiles::from_array).transpose()?) {
+            (Some(supplied), Some(own)) => supplied.joined(&own)?,
+            (supplied, own) => supplied.or(own).ok_or(Error::NeedsPredictions)?,
+        };
+        Ok((profiles, Some(encoded.dense)))
     }
 
     fn explain<'a>(
         &self,
-        profiles: Profiles<'a>,
-        features: Option<ArrayView2<'_, f32>>,
+        table: Option<&Table>,
+        supplied: Option<Profiles<'a>>,
     ) -> Result<Explanation<'a>> {
-        let batch = profiles.with_features(features);
+        let (profiles, features) = self.gather(table, supplied)?;
+        let batch = profiles.with_features(features.as_ref().map(Array2::view));
         let mut weights = Array2::zeros((batch.rows(), batch.members()));
         self.fuser().row_weights(batch.clone(), weights.as_slice_mut().expect("it is new"))?;
-        Ok(Explanation { predictions: self.decide(batch)?, profiles, weights })
+        Ok(Explanation { predictions: self.decide(batch, &[])?, profiles, weights })
     }
 
-    fn decide(&self, batch: Batch<'_>) -> Result<Predictions> {
-        let probabilities = self.decider.probabilities(batch)?;
-        let decisions = probabilities.iter().map(|row| self.gate.decide(row)).collect();
-        Ok(Predictions { probabilities: probabilities.into_array(), decisions })
+    fn decide(&self, batch: Batch<'_>, blank: &[usize]) -> Result<Predictions> {
+        Ok(self.policy.predict(self.decider.probabilities(batch)?, blank))
     }
 }

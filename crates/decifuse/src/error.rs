@@ -1,8 +1,8 @@
+use std::io;
 use std::path::PathBuf;
 
+use decifuse_core::{Miscount, Stopped, UnknownName};
 use decifuse_reject::Shortfall;
-
-use crate::FileError;
 
 /// The result of anything in this crate that can fail.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -28,8 +28,14 @@ pub enum Error {
     Load { path: PathBuf, cause: FileError },
     #[error("{shortfall}{}", rows_needed.map_or_else(String::new, |rows| format!(", or {rows} labelled rows in all")))]
     Uncertified { shortfall: Box<Shortfall>, rows_needed: Option<usize> },
-    #[error("expected {expected} {what}, but found {found}")]
-    Count { what: &'static str, expected: usize, found: usize },
+    #[error(transparent)]
+    Count(#[from] Miscount),
+    #[error(transparent)]
+    UnknownName(#[from] UnknownName),
+    #[error("{0}")]
+    Settings(String),
+    #[error("{}: {cause}", path.display())]
+    Io { path: PathBuf, cause: io::Error },
     #[error("nothing can be held out from only one {0}; give at least two")]
     TooFew(&'static str),
     #[error(
@@ -37,8 +43,8 @@ pub enum Error {
          which is the limit; check that the target is the right column, or use fewer rows or members"
     )]
     TooManySupports { members: usize, rows: usize, classes: usize },
-    #[error("the fit was stopped")]
-    Stopped,
+    #[error(transparent)]
+    Stopped(#[from] Stopped),
     #[error("every label is {0:?}, so there is only one class and nothing to decide")]
     OneClass(String),
     #[error(
@@ -63,11 +69,32 @@ pub enum Error {
     #[error("this model has its own members, so it needs features and not saved predictions")]
     NeedsFeatures,
     #[error(
+        "this model needs both the features and its members' predictions; use it from Python or Rust"
+    )]
+    NeedsBoth,
+    #[error(
         "the predictions are from {found:?}, but the model's members are {expected:?}; give them in that order"
     )]
     Members { expected: Vec<String>, found: Vec<String> },
 }
 
-pub(crate) fn check_count(what: &'static str, expected: usize, found: usize) -> Result<()> {
-    if expected == found { Ok(()) } else { Err(Error::Count { what, expected, found }) }
+/// Why bytes are not a model that can be loaded, or a model cannot be written as bytes.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message documents its variant")]
+pub enum FileError {
+    #[error(transparent)]
+    Io(#[from] io::Error),
+    #[error("this is not a decifuse model; `decifuse fit` makes one")]
+    NotAModel,
+    #[error("the model has format version {0}, and this build reads up to 2; upgrade decifuse")]
+    Newer(u32),
+    #[error("the model was written by decifuse {release}, and holds {part}; upgrade decifuse")]
+    UnknownPart { release: String, part: String },
+    #[error("the model is cut short; copy it again, or fit it again")]
+    Truncated,
+    #[error("the model is damaged ({0}); copy it again, or fit it again")]
+    Damaged(String),
+    #[error("the model is larger than the limit of 4 GiB; use a smaller pool")]
+    TooLarge,
 }

@@ -2,11 +2,11 @@
 
 use std::ops::Deref;
 
+use decifuse_core::check_count;
 use linfa::dataset::{AsSingleTargets, DatasetBase};
 use linfa::traits::{Fit, PredictInplace};
 use ndarray::{Array1, ArrayBase, Data, Ix2};
 
-use crate::error::check_count;
 use crate::stages::Rows;
 use crate::{Classes, Ensemble, EnsembleParams, Error, Table};
 

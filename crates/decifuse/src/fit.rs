@@ -1,13 +1,13 @@
-//! The ways to fit an ensemble, each a short walk through [`stages`](crate::stages).
+//! The one fit, and the forms of data that lead to it.
 
-use decifuse_data::Encoder;
+use decifuse_core::check_count;
 use decifuse_reject::Limit;
 use ndarray::ArrayView2;
 
-use crate::error::check_count;
-use crate::stages::{CrossFitted, Evidence, Rows, Trainer};
+use crate::stages::{Fitting, Rows, Supplied, TrainingData};
 use crate::{
-    Classes, Dataset, Ensemble, EnsembleParams, Error, LabelledProfiles, Result, Summary, Table,
+    Classes, Dataset, Ensemble, EnsembleParams, Error, LabelledProfiles, Note, Result, Summary,
+    Table,
 };
 
 impl EnsembleParams {
@@ -30,105 +30,61 @@ impl EnsembleParams {
 
     /// Fits on some rows of a table.
     pub fn fit_rows(&self, table: &Table, classes: &Classes, rows: &Rows) -> Result<Ensemble> {
-        self.check(classes, rows)?;
-        let (training, calibration) = self.set_aside(rows)?;
-        let (trainer, changes) = Trainer::new(
-            table,
-            classes.count(),
-            &training,
-            &self.pool,
-            self.seed,
-            &*self.progress,
-        )?;
-        if let Some((count, _)) = self.selection
-            && let members = trainer.members().len()
-            && !(1..=members).contains(&count)
-        {
-            return Err(decifuse_fusion::Error::SelectionSize { count, members }.into());
-        }
-        self.progress.expect(trainer.steps() * (training.folds(self.seed)?.len() + 1));
-
-        let (mut evidence, fold_notes) = trainer.out_of_fold(&training)?;
-        if self.combiner.needs_features() {
-            let features = Encoder::fit(table, training.indices())?
-                .encode(table, evidence.rows().indices())?;
-            evidence = evidence.with_features(features)?;
-        }
-        let rehearsal = self.rehearse(&evidence)?;
-        let (names, fuser) = (trainer.members(), &rehearsal.decider.fuser);
-        let members = trainer.narrowed(fuser.used_members())?.fit(&training)?;
-        let calibration = calibration.map(|rows| members.evidence(table, &rows)).transpose()?;
-
-        let mut ensemble =
-            self.finish(names, classes, &evidence, rehearsal.narrowed(), calibration.as_ref())?;
-        ensemble.summary.training_rows = training.count();
-        ensemble
-            .summary
-            .note([changes, training.notes(classes.names()), fold_notes, members.notes()].concat());
-        Ok(Ensemble { members: Some(members), ..ensemble })
+        self.fit_data(TrainingData { classes, rows, table: Some(table), supplied: None })
     }
 
     /// Fits on the saved predictions of members that are already trained.
     pub fn fit_profiles(&self, data: &LabelledProfiles<'_>) -> Result<Ensemble> {
         let LabelledProfiles { members, classes, profiles, rows, .. } = data;
         check_count("labels", profiles.rows(), rows.count())?;
-        let (training, calibration) = self.set_aside(rows)?;
-        let calibration = calibration.map(|rows| Evidence::gather(rows, profiles)).transpose()?;
-        self.fit_evidence(
-            members,
-            classes,
-            &Evidence::gather(training, profiles)?,
-            calibration.as_ref(),
-        )
+        let supplied = Supplied::new(members.clone(), profiles.slice_rows(0..profiles.rows())?)?;
+        self.fit_data(TrainingData { classes, rows, table: None, supplied: Some(&supplied) })
     }
 
-    /// Like [`fit_profiles`](Self::fit_profiles), where the calibration rows are already set aside.
-    pub fn fit_evidence(
-        &self,
-        members: &[String],
-        classes: &Classes,
-        evidence: &Evidence<'_>,
-        calibration: Option<&Evidence<'_>>,
-    ) -> Result<Ensemble> {
-        check_count("member names", evidence.profiles().members(), members.len())?;
-        check_count("classes", classes.count(), evidence.profiles().classes())?;
-        self.check(classes, evidence.rows())?;
-        let mut ensemble = self.finish(
-            members.to_vec(),
-            classes,
-            evidence,
-            self.rehearse(evidence)?,
-            calibration,
-        )?;
-        ensemble.summary.note(evidence.rows().notes(classes.names()));
-        Ok(ensemble)
-    }
-
-    fn check(&self, classes: &Classes, rows: &Rows) -> Result<()> {
-        if let [first, rest @ ..] = rows.labels()
-            && rest.iter().all(|label| label == first)
-        {
-            return Err(Error::OneClass(classes.names().get(*first).cloned().unwrap_or_default()));
+    /// Fits on our pool's members, on supplied ones, or on both.
+    pub fn fit_data(&self, data: TrainingData<'_>) -> Result<Ensemble> {
+        self.check(data.classes, data.rows)?;
+        let mut fitting =
+            Fitting::new(self, data, self.combiner.needs_features(), &*self.progress)?;
+        let names = fitting.members();
+        if let Some(count) = self.settings.select.filter(|it| !(1..=names.len()).contains(it)) {
+            return Err(
+                decifuse_fusion::Error::SelectionSize { count, members: names.len() }.into()
+            );
         }
-        Ok(self.rule.check(classes.count())?)
-    }
+        self.progress.expect(fitting.steps() * (fitting.plan.folds()?.len() + 1));
 
-    fn finish(
-        &self,
-        names: Vec<String>,
-        classes: &Classes,
-        evidence: &Evidence<'_>,
-        rehearsal: CrossFitted,
-        calibration: Option<&Evidence<'_>>,
-    ) -> Result<Ensemble> {
-        let gate = rehearsal.gate(&self.rule, calibration).map_err(|error| self.advise(error))?;
-        let mut summary = Summary::new(names, evidence, &rehearsal, (&self.rule, &gate))?;
-        summary.calibration_rows = calibration.map_or(0, |evidence| evidence.rows().count());
+        let held_out = fitting.held_out()?;
+        let mut cross_fitted = self.cross_fit(&held_out)?;
+        let (fuser, weights) =
+            (cross_fitted.decider.fuser.clone(), cross_fitted.decider.fuser.weights());
+        let kept = fitting.refit(fuser.used_members())?;
+        let place = |member: &usize| kept.partition_point(|other| other < member);
+        let places: Vec<usize> = fuser.used_members().iter().map(place).collect();
+        cross_fitted.decider.fuser = fuser.narrowed().widened(&places, kept.len())?;
+
+        let plan = &fitting.plan;
+        let calibration =
+            plan.calibration.as_ref().map(|rows| fitting.evidence(rows)).transpose()?;
+        let policy =
+            cross_fitted.policy(&plan.rule, calibration.as_ref()).map_err(|it| self.advise(it))?;
+        let notes =
+            [cross_fitted.decider.fuser.notes(), fitting.rare_classes(), fitting.notes.clone()];
+        let summary = Summary {
+            training_rows: plan.training.count(),
+            calibration_rows: plan.calibration.as_ref().map_or(0, Rows::count),
+            rule: plan.rule.clone(),
+            notes: Note::merged(notes.iter().flatten()),
+            ..Summary::measure(names.into_iter().zip(weights), &held_out, &cross_fitted, &policy)?
+        };
         Ok(Ensemble {
-            classes: classes.clone(),
-            members: None,
-            decider: rehearsal.decider,
-            gate,
+            classes: data.classes.clone(),
+            settings: self.settings.clone(),
+            supplied: data.supplied.map_or_else(Vec::new, |it| it.names().to_vec()),
+            encoder: fitting.encoder,
+            pool: fitting.pool,
+            decider: cross_fitted.decider,
+            policy,
             summary,
         })
     }
@@ -140,7 +96,7 @@ impl EnsembleParams {
         };
         let rows_needed = match shortfall.limit {
             Limit::Data { calibration_rows_needed: rows } => {
-                Some((rows as f64 / self.calibration_share) as usize)
+                Some((rows as f64 / self.share_set_aside()) as usize)
             }
             Limit::Model { .. } => None,
         };

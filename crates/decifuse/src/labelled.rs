@@ -3,7 +3,7 @@ use std::path::Path;
 use decifuse_data::{Input, LabelledPredictions};
 
 use crate::stages::Rows;
-use crate::{Classes, Profiles, ReadOptions, Result};
+use crate::{Classes, Note, Profiles, ReadOptions, Result};
 
 /// What already trained members said about labelled rows that none of them was trained on.
 #[derive(Clone, Debug)]
@@ -17,7 +17,7 @@ pub struct LabelledProfiles<'a> {
     /// The labels, with any groups or times.
     pub rows: Rows,
     /// What the user should know about how the files were read.
-    pub notes: Vec<String>,
+    pub notes: Vec<Note>,
 }
 
 impl<'a> LabelledProfiles<'a> {

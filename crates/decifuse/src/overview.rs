@@ -1,7 +1,7 @@
-use decifuse_reject::{Gate, Outcome};
+use decifuse_reject::{Acceptance, Outcome};
 use serde::Serialize;
 
-use crate::{Classes, Confidence, Ensemble, MemberSummary, Rule};
+use crate::{Classes, Confidence, Ensemble, MemberSummary, Rule, Settings};
 
 #[derive(Serialize)]
 struct Overview<'a> {
@@ -14,12 +14,13 @@ struct Overview<'a> {
     combiner: &'a str,
     confidence: Confidence,
     rule: &'a Rule,
-    gate: &'a Gate,
+    gate: &'a Acceptance,
     error: f64,
     #[serde(flatten)]
     outcome: Shares,
     trade_off: Vec<Shares>,
-    notes: &'a [String],
+    notes: Vec<String>,
+    settings: &'a Settings,
 }
 
 #[derive(Serialize)]
@@ -30,7 +31,8 @@ struct Shares {
 
 impl Ensemble {
     /// The model's settings and summary, as `decifuse inspect --json` and Python give them.
-    pub fn overview(&self) -> impl Serialize {
+    /// `spell` writes the options that its notes name.
+    pub fn overview(&self, spell: fn(&str) -> String) -> impl Serialize {
         let summary = self.summary();
         let shares = |outcome: Outcome| Shares {
             coverage: outcome.coverage(),
@@ -46,11 +48,12 @@ impl Ensemble {
             combiner: self.fuser().name(),
             confidence: self.confidence(),
             rule: &summary.rule,
-            gate: self.gate(),
+            gate: &self.policy().acceptance,
             error: summary.error,
             outcome: shares(summary.outcome),
             trade_off: summary.trade_off.iter().map(|point| shares(point.outcome)).collect(),
-            notes: &summary.notes,
+            notes: summary.notes.iter().map(|note| note.spelt(spell)).collect(),
+            settings: self.settings(),
         }
     }
 }

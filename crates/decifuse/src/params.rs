@@ -1,21 +1,19 @@
+use std::any::Any;
 use std::fmt;
 use std::sync::Arc;
 
 use decifuse_fusion::Fit;
 
-use crate::{Confidence, Method, Pool, Progress, Rule, Seed, Selection};
+use crate::settings::read_pool;
+use crate::{Confidence, Method, Pool, Progress, Result, Rule, Seed, Selection, Settings};
 
-/// How to fit an [`Ensemble`](crate::Ensemble).
+/// How to fit an [`Ensemble`](crate::Ensemble): [`Settings`], and any parts that are your own code.
 #[derive(Clone)]
 #[must_use]
 pub struct EnsembleParams {
-    pub(crate) pool: Pool,
-    pub(crate) selection: Option<(usize, Selection)>,
+    pub(crate) settings: Settings,
+    pool: Option<Pool>,
     pub(crate) combiner: Arc<dyn Fit>,
-    pub(crate) confidence: Confidence,
-    pub(crate) rule: Rule,
-    pub(crate) calibration_share: f64,
-    pub(crate) seed: Seed,
     pub(crate) progress: Arc<dyn Progress>,
 }
 
@@ -24,69 +22,81 @@ impl EnsembleParams {
     pub const DEFAULT_CALIBRATION_SHARE: f64 = 0.25;
 
     /// The members to fit: [`Pool::standard`] by default. Saved predictions need none.
-    pub fn pool(self, pool: Pool) -> Self {
-        Self { pool, ..self }
+    pub fn pool(mut self, pool: Pool) -> Self {
+        (self.pool, self.settings.pool) = (Some(pool), None);
+        self
     }
 
     /// Keeps only `count` members, chosen in this way, before the combiner sees them.
-    pub fn select(self, count: usize, selection: Selection) -> Self {
-        Self { selection: Some((count, selection)), ..self }
+    pub fn select(mut self, count: usize, selection: Selection) -> Self {
+        (self.settings.select, self.settings.selection) = (Some(count), Some(selection));
+        self
     }
 
     /// How to fuse the members: a [`Method`], [`Method::Auto`] by default, or your own.
-    pub fn combiner(self, combiner: impl Fit + 'static) -> Self {
+    pub fn combiner(mut self, combiner: impl Fit + 'static) -> Self {
+        self.settings.combiner = (&combiner as &dyn Any).downcast_ref::<Method>().cloned();
         Self { combiner: Arc::new(combiner), ..self }
     }
 
     /// How to turn supports into probabilities: [`Confidence::Temperature`] by default.
-    pub fn confidence(self, confidence: Confidence) -> Self {
-        Self { confidence, ..self }
+    pub fn confidence(mut self, confidence: Confidence) -> Self {
+        self.settings.confidence = Some(confidence);
+        self
     }
 
     /// When to abstain: never, by default.
-    pub fn rule(self, rule: Rule) -> Self {
-        Self { rule, ..self }
+    pub fn rule(mut self, rule: Rule) -> Self {
+        self.settings.reject = rule.into();
+        self
     }
 
     /// The share of the rows that a guarantee sets aside to calibrate on.
-    pub fn calibration_share(self, calibration_share: f64) -> Self {
-        Self { calibration_share, ..self }
+    pub fn calibration_share(mut self, calibration_share: f64) -> Self {
+        self.settings.calibration_share = Some(calibration_share);
+        self
     }
 
     /// The seed of every random choice: 0 by default.
-    pub fn seed(self, seed: impl Into<Seed>) -> Self {
-        Self { seed: seed.into(), ..self }
+    pub fn seed(mut self, seed: impl Into<Seed>) -> Self {
+        self.settings.seed = Some(seed.into().into());
+        self
     }
 
     /// Is told of each learner that is fitted, and may stop the fit.
     pub fn progress(self, progress: Arc<dyn Progress>) -> Self {
         Self { progress, ..self }
     }
+
+    /// The pool that was asked for, if one was.
+    pub(crate) fn chosen_pool(&self) -> Result<Option<Pool>> {
+        Ok(self.settings.pool.as_ref().map(read_pool).transpose()?.or_else(|| self.pool.clone()))
+    }
+
+    pub(crate) fn root_seed(&self) -> Seed {
+        self.settings.seed.unwrap_or_default().into()
+    }
+
+    pub(crate) fn share_set_aside(&self) -> f64 {
+        self.settings.calibration_share.unwrap_or(Self::DEFAULT_CALIBRATION_SHARE)
+    }
+}
+
+impl From<Settings> for EnsembleParams {
+    fn from(settings: Settings) -> Self {
+        let combiner = Arc::new(settings.combiner.clone().unwrap_or_default());
+        Self { settings, pool: None, combiner, progress: Arc::new(()) }
+    }
 }
 
 impl Default for EnsembleParams {
     fn default() -> Self {
-        Self {
-            pool: Pool::standard(),
-            selection: None,
-            combiner: Arc::new(Method::Auto),
-            confidence: Confidence::default(),
-            rule: Rule::default(),
-            calibration_share: Self::DEFAULT_CALIBRATION_SHARE,
-            seed: Seed::default(),
-            progress: Arc::new(()),
-        }
+        Settings::default().into()
     }
 }
 
 impl fmt::Debug for EnsembleParams {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("EnsembleParams")
-            .field("members", &self.pool.members())
-            .field("selection", &self.selection)
-            .field("combiner", &self.combiner.name())
-            .field("confidence", &self.confidence)
-            .field("rule", &self.rule)
-            .finish_non_exhaustive()
+        f.debug_tuple("EnsembleParams").field(&self.settings).field(&self.pool).finish()
     }
 }

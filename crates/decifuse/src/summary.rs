@@ -1,14 +1,15 @@
-use decifuse_reject::{Gate, Outcome, Ranking, RiskPoint};
+use decifuse_reject::{Outcome, Policy, Ranking, RiskPoint};
 use serde::{Deserialize, Serialize};
 
 use crate::stages::{CrossFitted, Evidence};
-use crate::{Result, Rule};
+use crate::{Note, Result, Rule};
 
 /// The shares of rows at which [`Summary::trade_off`] is taken.
 const COVERAGES: [f64; 3] = [0.9, 0.75, 0.5];
 
 /// How a fit went. Every figure is from rows that the thing measured had not seen.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 #[non_exhaustive]
 pub struct Summary {
     /// The column of labels, where there was one.
@@ -28,11 +29,12 @@ pub struct Summary {
     /// What rejecting a tenth, a quarter and half of the rows would do.
     pub trade_off: Vec<RiskPoint>,
     /// What the user should know, such as a rare class or a solver that stopped at its cap.
-    pub notes: Vec<String>,
+    pub notes: Vec<Note>,
 }
 
 /// One member's part in an ensemble.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 #[non_exhaustive]
 pub struct MemberSummary {
     /// Its name.
@@ -44,11 +46,12 @@ pub struct MemberSummary {
 }
 
 impl Summary {
-    pub(crate) fn new(
-        names: Vec<String>,
+    /// The figures that come from held-out rows, for members with these names and weights.
+    pub(crate) fn measure(
+        members: impl Iterator<Item = (String, f32)>,
         evidence: &Evidence<'_>,
-        rehearsal: &CrossFitted,
-        (rule, gate): (&Rule, &Gate),
+        cross_fitted: &CrossFitted,
+        policy: &Policy,
     ) -> Result<Self> {
         let labels = evidence.rows().labels();
         let member = |(member, (name, weight))| {
@@ -56,34 +59,16 @@ impl Summary {
             let mistakes = decisions.iter().zip(labels).filter(|(decided, label)| decided != label);
             MemberSummary { name, error: mistakes.count() as f64 / labels.len() as f64, weight }
         };
-        let probabilities = rehearsal.probabilities()?;
-        let ranking = Ranking::new(&probabilities, labels)?;
+        let decisions = policy.decisions(&cross_fitted.probabilities()?);
+        let ranking = Ranking::new(&decisions, labels)?;
         let mut trade_off = COVERAGES.map(|coverage| ranking.at_coverage(coverage)).to_vec();
         trade_off.dedup();
         Ok(Self {
-            target: None,
-            training_rows: labels.len(),
-            calibration_rows: 0,
-            members: names
-                .into_iter()
-                .zip(rehearsal.weights.iter().copied())
-                .enumerate()
-                .map(member)
-                .collect(),
-            rule: rule.clone(),
+            members: members.enumerate().map(member).collect(),
             error: ranking.at_threshold(0.0).selective_error().unwrap_or_default(),
-            outcome: Outcome::new(gate, &probabilities, labels)?,
+            outcome: Outcome::new(&decisions, labels)?,
             trade_off,
-            notes: rehearsal.decider.fuser.notes(),
+            ..Self::default()
         })
-    }
-
-    /// Adds notes, each once.
-    pub(crate) fn note(&mut self, notes: impl IntoIterator<Item = String>) {
-        for note in notes {
-            if !self.notes.contains(&note) {
-                self.notes.push(note);
-            }
-        }
     }
 }

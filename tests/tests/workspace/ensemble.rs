@@ -1,10 +1,9 @@
-use std::ops::ControlFlow;
 use std::sync::Arc;
 
 use decifuse::fusion::Fit as _;
 use decifuse::learners::{self, Fitted, Learner, Model, TrainingSet};
 use decifuse::ndarray::{Array1, Array2, ShapeBuilder, array, s};
-use decifuse::stages::{Rows, Trainer};
+use decifuse::stages::{Fitting, Rows, TrainingData};
 use decifuse::{
     Confidence, Ensemble, EnsembleParams, Error, LabelledProfiles, Method, Pool, Profiles,
 };
@@ -74,7 +73,7 @@ fn a_class_with_one_row_runs_with_a_note() {
             .combiner(method)
             .fit_array(column([0.0, 1.0, 8.0, 9.0]).view(), &labels)
             .unwrap();
-        assert!(model.summary().notes.iter().any(|note| note.contains("lonely")));
+        assert!(model.summary().notes.iter().any(|note| note.to_string().contains("lonely")));
     }
 }
 
@@ -148,8 +147,9 @@ fn out_of_fold_profiles_are_in_input_order() {
             .unwrap();
     let rows = Rows::new((0..23).map(|row| row % 2).collect());
     let pool = Pool::new([learners::Entry::own(Echo)]);
-    let (trainer, _) = Trainer::new(&table, 2, &rows, &pool, Seed::new(0), &()).unwrap();
-    let (evidence, _) = trainer.out_of_fold(&rows).unwrap();
+    let (params, classes) = (Ensemble::params().pool(pool), decifuse::Classes::numbered(2));
+    let data = TrainingData { classes: &classes, rows: &rows, table: Some(&table), supplied: None };
+    let evidence = Fitting::new(&params, data, false, &()).unwrap().held_out().unwrap();
     let level = |profile: &[f32]| usize::from(profile[1] > 0.37) + usize::from(profile[1] > 0.63);
     assert!(evidence.profiles().member(0).chunks(2).map(level).eq((0..23).map(|row| row % 3)));
 }
@@ -257,10 +257,10 @@ fn it_is_a_linfa_estimator() {
 fn progress_can_stop_a_fit() {
     struct Stop;
     impl Progress for Stop {
-        fn advance(&self, _: usize) -> ControlFlow<()> {
-            ControlFlow::Break(())
+        fn advance(&self, _: usize) -> Result<(), decifuse::Stopped> {
+            Err(decifuse::Stopped)
         }
     }
     let stopped = quick().progress(Arc::new(Stop)).fit_table(&dataset("extended/iris"));
-    assert!(matches!(stopped, Err(Error::Learners(learners::Error::Stopped))));
+    assert!(matches!(stopped, Err(Error::Learners(learners::Error::Stopped(_)))));
 }

@@ -3,6 +3,7 @@
 mod ensemble;
 mod experiment;
 mod leaks;
+mod members;
 mod metrics;
 mod model_file;
 mod replication;

@@ -39,7 +39,11 @@ fn models_of_every_released_version_still_predict_the_same() {
     let models: Vec<_> = paths.filter(|path| path.extension().unwrap() == "dfm").collect();
     assert_eq!(models.len(), Method::NAMES.len() + 2);
     for path in models {
-        let predictions = Ensemble::load(&path).unwrap().predict_table(&data.features).unwrap();
+        let model = Ensemble::load(&path).unwrap();
+        let predictions = model.predict_table(&data.features).unwrap();
+        let resaved = Ensemble::from_bytes(&model.to_bytes().unwrap()).unwrap();
+        assert_eq!(resaved.predict_table(&data.features).unwrap(), predictions);
+        assert_eq!(resaved.summary(), model.summary());
         let saved = std::fs::read_to_string(path.with_extension("csv")).unwrap();
         assert_eq!(saved.lines().count(), predictions.decisions.len() + 1);
         for (row, line) in saved.lines().skip(1).enumerate() {
@@ -89,21 +93,49 @@ fn a_newer_version_is_named() {
     assert!(matches!(Ensemble::from_bytes(&bytes), Err(Error::File(FileError::Newer(99)))));
 }
 
+fn with_body(file: &[u8], body: &[u8]) -> Vec<u8> {
+    let [length, checksum] = [body.len() as u64, xxh3_64(body)].map(u64::to_le_bytes);
+    [&file[..HEADER - 16], &length, &checksum, body].concat()
+}
+
+#[test]
+fn a_part_from_a_later_release_names_that_release() {
+    let file = small_model();
+    let replaced = |old: &[u8], new: &[u8]| {
+        let mut body = file[HEADER..].to_vec();
+        let at = body.windows(old.len()).position(|window| window == old).unwrap();
+        body[at..at + new.len()].copy_from_slice(new);
+        let release = env!("CARGO_PKG_VERSION").as_bytes();
+        let at = body.windows(release.len()).position(|window| window == release).unwrap();
+        body[at] = b'9';
+        Ensemble::from_bytes(&with_body(&file, &body)).unwrap_err().to_string()
+    };
+    for (message, part) in [
+        (replaced(b"kde\x01", b"kde\x02"), r#"2 of the part "kde""#),
+        (replaced(b"policy", b"polite"), r#""polite""#),
+    ] {
+        assert!(message.contains("written by decifuse 9.") && message.contains(part), "{message}");
+    }
+}
+
 #[test]
 fn an_altered_body_with_a_matching_checksum_never_panics() {
-    let (bytes, data, mut rng) =
-        (small_model(), dataset("extended/iris"), decifuse::Seed::new(0).rng());
-    let mut refused = 0;
-    for _ in 0..2000 {
-        let mut altered = bytes.clone();
-        altered[rng.random_range(HEADER..bytes.len())] = [0, 1, 0x7f, 0xff][rng.random_range(0..4)];
-        let checksum = xxh3_64(&altered[HEADER..]);
-        altered[HEADER - 8..HEADER].copy_from_slice(&checksum.to_le_bytes());
-        refused += usize::from(
-            Ensemble::from_bytes(&altered)
-                .and_then(|model| model.explain_table(&data.features))
-                .is_err(),
-        );
+    let old = |name: &str| crate::path(&format!("tests/data/models/{name}"));
+    let train = decifuse::Dataset::read(old("train.csv"), &Default::default()).unwrap();
+    let format_1 = std::fs::read(old("v1/every-learner.dfm")).unwrap();
+    let format_2 = Ensemble::from_bytes(&format_1).unwrap().to_bytes().unwrap();
+    let mut rng = decifuse::Seed::new(0).rng();
+    for (file, data) in
+        [(small_model(), &dataset("extended/iris")), (format_1, &train), (format_2, &train)]
+    {
+        let mut refused = 0;
+        for _ in 0..2000 {
+            let mut body = file[HEADER..].to_vec();
+            body[rng.random_range(0..file.len() - HEADER)] =
+                [0, 1, 0x7f, 0xff][rng.random_range(0..4)];
+            let model = Ensemble::from_bytes(&with_body(&file, &body));
+            refused += usize::from(model.and_then(|it| it.explain_table(&data.features)).is_err());
+        }
+        assert!(refused > 0);
     }
-    assert!(refused > 0);
 }

@@ -9,7 +9,7 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
 
-use crate::root;
+use crate::checkout::root;
 
 const AREAS: [&str; 11] = [
     "fusion",

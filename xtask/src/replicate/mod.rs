@@ -1,10 +1,10 @@
 //! `cargo xtask replicate`: an ordinary experiment file, then what the paper says of it.
 
 mod claims;
+mod finding;
 mod readings;
 mod rejection;
 
-use std::io::Write;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::Instant;
@@ -13,6 +13,8 @@ use anyhow::{Context, Result};
 use decifuse_experiment::report::{Report, Results, TextTable};
 use decifuse_experiment::{Experiment, Run, Shard, read_pool};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+
+use self::finding::{Finding, print};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -42,13 +44,6 @@ enum Paper {
     Mcv,
     /// Density-based confidence with a reject option.
     Rejection,
-}
-
-/// A heading, with the text and the table under it.
-struct Finding {
-    heading: &'static str,
-    text: Vec<String>,
-    table: Option<TextTable>,
 }
 
 const LARGE_SETS: [&str; 4] = ["phoneme", "ring", "spambase", "twonorm"];
@@ -101,8 +96,9 @@ pub fn run(args: &Args) -> Result<()> {
 }
 
 fn experiment(name: &str, args: &Args) -> Result<Experiment> {
-    let mut experiment = Experiment::read(crate::root().join(format!("experiments/{name}.toml")))?;
-    experiment.seed = args.seed.unwrap_or(experiment.seed);
+    let mut experiment =
+        Experiment::read(crate::checkout::root().join(format!("experiments/{name}.toml")))?;
+    experiment.settings.seed = args.seed.or(experiment.settings.seed);
     if let Some(pool) = &args.pool {
         experiment.pools = vec![read_pool(pool)?];
     }
@@ -143,16 +139,6 @@ fn replication(run: &Run, results: &Results) -> Result<Vec<Finding>> {
         ));
     }
     Ok(findings)
-}
-
-fn print(findings: &[Finding]) -> std::io::Result<()> {
-    let mut out = std::io::stdout().lock();
-    for Finding { heading, text, table } in findings {
-        writeln!(out, "{heading}\n")?;
-        text.iter().try_for_each(|line| writeln!(out, "{line}"))?;
-        writeln!(out, "{}", table.as_ref().map(TextTable::to_string).unwrap_or_default())?;
-    }
-    Ok(())
 }
 
 fn markdown(title: &str, findings: &[Finding], paper: Paper) -> String {

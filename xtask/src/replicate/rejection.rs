@@ -2,7 +2,7 @@
 
 use decifuse_experiment::report::{LineChart, Panel, Rejection, Results, Series, TextTable};
 
-use super::Finding;
+use super::finding::Finding;
 
 /// A percentage, from one outcome on each data set. Each set counts as if it had as many rows.
 type Measure = fn(&[&Rejection]) -> f64;

@@ -1,7 +1,8 @@
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
-use decifuse::{Confidence, ReadOptions, RejectOptions};
+use decifuse::settings::one_of;
+use decifuse::{ReadOptions, Settings};
 use decifuse_experiment::report::Report;
 use decifuse_experiment::{
     Experiment, Metric, ProtocolKind, Run, Shard, Source, parse_combiners, read_pool,
@@ -9,7 +10,7 @@ use decifuse_experiment::{
 use serde_json::json;
 
 use crate::console::Console;
-use crate::options::{Columns, Reject, Saved, combiner_help, one_of};
+use crate::options::{Columns, Saved, combiner_help};
 
 /// Cross-validate members and combiners, say which is best, and write a report
 #[derive(clap::Args)]
@@ -38,9 +39,6 @@ pub struct Args {
     pool: Vec<PathBuf>,
     #[arg(long, value_name = "NAME,..", help = combiner_help("The combiners to try beside single-best and sum"))]
     combiner: Vec<String>,
-    /// How to turn supports into probabilities [default: temperature]
-    #[arg(long, value_name = "NAME", value_parser = one_of::<Confidence>())]
-    confidence: Option<Confidence>,
     /// What to measure; methods are ranked on the first [default: all]
     #[arg(long, value_delimiter = ',', value_name = "NAME,..", value_parser = one_of::<Metric>())]
     metrics: Vec<Metric>,
@@ -63,7 +61,7 @@ pub struct Args {
     #[arg(long)]
     export_profiles: bool,
     #[command(flatten)]
-    reject: Reject,
+    settings: Settings,
     #[command(flatten)]
     columns: Columns,
 }
@@ -84,11 +82,9 @@ pub fn run(args: &Args, seed: Option<u64>, console: &Console) -> Result<()> {
     }
 
     let report = Report::new(&results)?;
-    console.notes(&results.notes);
-    console.notes([format!(
-        "{fits} new fits of the pool; the report is {}",
-        args.out.join("report.html").display()
-    )]);
+    results.notes.iter().for_each(|note| console.remark(note));
+    let page = args.out.join("report.html");
+    console.remark(&format!("{fits} new fits of the pool; the report is {}", page.display()));
     console.result(&json!({ "answer": report.answer(), "comparison": report.comparison(), "results": results }), || {
         let tables = [Some(report.score_table()), report.rejection_table()].into_iter().flatten();
         tables.map(|table| format!("{table}\n")).collect::<String>() + &report.answer().join("\n")
@@ -98,7 +94,7 @@ pub fn run(args: &Args, seed: Option<u64>, console: &Console) -> Result<()> {
 fn experiment(args: &Args, seed: Option<u64>) -> Result<Experiment> {
     let mut experiment =
         args.experiment.as_ref().map(Experiment::read).transpose()?.unwrap_or_default();
-    let (options, reject) = (args.columns.options(), args.reject.options());
+    let options = args.columns.options();
     let sources = sources(args, &options);
     ensure!(
         !sources.is_empty() || options == ReadOptions::default(),
@@ -111,11 +107,10 @@ fn experiment(args: &Args, seed: Option<u64>) -> Result<Experiment> {
         experiment.combiners = parse_combiners(&args.combiner.join(","))?;
     }
     replace(&mut experiment.metrics, args.metrics.clone());
-    if reject != RejectOptions::default() {
-        experiment.rules = vec![reject];
+    if args.settings.reject.is_given() {
+        experiment.rules.clear();
     }
-    experiment.confidence = args.confidence.unwrap_or(experiment.confidence);
-    experiment.seed = seed.unwrap_or(experiment.seed);
+    experiment.settings = Settings { seed, ..args.settings.clone() }.or(experiment.settings);
 
     let protocol = &mut experiment.protocol;
     protocol.kind =

@@ -2,13 +2,12 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
-use clap::builder::{PossibleValuesParser, TypedValueParser};
-use decifuse::{Confidence, Dataset, EnsembleParams, LabelledProfiles, Selection};
+use decifuse::{Dataset, EnsembleParams, LabelledProfiles, Settings};
 use decifuse_data::{OutputFile, check_not_input};
-use decifuse_experiment::{Variant, read_pool};
+use decifuse_experiment::Variant;
 
 use crate::console::Console;
-use crate::options::{Columns, Reject, Saved, combiner_help, one_combiner, one_of};
+use crate::options::{Columns, Saved, combiner_help, one_combiner};
 use crate::summary;
 
 /// Fit a model on a labelled table, or on the saved predictions of your own models
@@ -32,26 +31,13 @@ pub struct Args {
     pool: Option<PathBuf>,
     #[arg(long, value_name = "NAME", default_value = "auto", value_parser = one_combiner, help = combiner_help("How to fuse them"))]
     combiner: Variant,
-    /// Keep only this many members before fusing
-    #[arg(long, value_name = "N")]
-    select: Option<usize>,
-    /// How --select chooses them [default: accuracy]
-    #[arg(long, value_name = "NAME", requires = "select")]
-    #[arg(value_parser = PossibleValuesParser::new(Selection::NAMES).try_map(|name| name.parse::<Selection>()))]
-    selection: Option<Selection>,
-    /// How to turn supports into probabilities
-    #[arg(long, value_name = "NAME", default_value_t, value_parser = one_of::<Confidence>())]
-    confidence: Confidence,
-    /// The share of rows that --max-error or --set-level sets aside
-    #[arg(long, value_name = "F", default_value_t = EnsembleParams::DEFAULT_CALIBRATION_SHARE)]
-    calibration_share: f64,
     #[command(flatten)]
-    reject: Reject,
+    settings: Settings,
     #[command(flatten)]
     columns: Columns,
 }
 
-pub fn run(args: &Args, seed: u64, console: &Console) -> Result<()> {
+pub fn run(args: &Args, seed: Option<u64>, console: &Console) -> Result<()> {
     let Saved { predictions, labels } = &args.saved;
     ensure!(
         args.output.as_os_str() != "-",
@@ -65,15 +51,10 @@ pub fn run(args: &Args, seed: u64, console: &Console) -> Result<()> {
     let output = OutputFile::create(&args.output)?;
 
     let bar = console.bar()?;
-    let mut params = args.combiner.params(args.confidence, seed.into());
-    params = params.calibration_share(args.calibration_share).progress(Arc::new(bar.clone()));
-    if let Some(count) = args.select {
-        params = params.select(count, args.selection.unwrap_or_default());
-    }
-    if let Some(pool) = &args.pool {
-        params = params.pool(read_pool(pool)?.1);
-    }
-    let (options, reject) = (args.columns.options(), args.reject.options());
+    let shared = Settings { pool: args.pool.clone(), seed, ..args.settings.clone() };
+    let params =
+        EnsembleParams::from(args.combiner.settings(&shared)).progress(Arc::new(bar.clone()));
+    let options = args.columns.options();
     let path = args
         .data
         .as_ref()
@@ -82,11 +63,11 @@ pub fn run(args: &Args, seed: u64, console: &Console) -> Result<()> {
     let model = if predictions.is_empty() {
         let data = Dataset::read(path, &options)?;
         console.notes(&data.notes);
-        params.rule(reject.rule(&data.classes)?).fit_table(&data)
+        params.fit_table(&data)
     } else {
         let data = LabelledProfiles::read(predictions, path, &options)?;
         console.notes(&data.notes);
-        params.rule(reject.rule(&data.classes)?).fit_profiles(&data)
+        params.fit_profiles(&data)
     };
     bar.finish_and_clear();
 

@@ -3,12 +3,12 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use decifuse::fusion::{Batch, Fit};
 use decifuse::reject::Scores;
-use decifuse::{RejectOptions, Threshold};
+use decifuse::{RejectOptions, Settings, Threshold};
 use decifuse_data::{Input, PredictionReader};
 use decifuse_experiment::Variant;
 
 use crate::console::Console;
-use crate::options::{Format, one_combiner, threshold};
+use crate::options::{Format, one_combiner};
 use crate::rows::{Layout, RowWriter};
 
 /// Fuse saved predictions by a rule that needs no training
@@ -28,7 +28,7 @@ pub struct Args {
     #[arg(long, value_name = "NAME", default_value = "sum", value_parser = one_combiner)]
     combiner: Variant,
     /// Reject a fused support below this; or CLASS=T,.. for each class
-    #[arg(long, value_name = "T", value_parser = threshold, allow_hyphen_values = true)]
+    #[arg(long, value_name = "T", allow_hyphen_values = true)]
     threshold: Option<Threshold>,
     /// The file to write; FILE.npy gets the probabilities alone [default: standard output]
     #[arg(short, long, value_name = "FILE")]
@@ -38,9 +38,9 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, console: &Console) -> Result<()> {
-    let Variant { name, method, select, confidence } = &args.combiner;
+    let Variant { name, method, own } = &args.combiner;
     ensure!(
-        !method.needs_training() && select.is_none() && confidence.is_none(),
+        !method.needs_training() && *own == Settings::default(),
         "{name} needs training on labelled rows; use `decifuse fit --predictions FILE... --labels FILE`"
     );
     let inputs: Vec<Input> = args.files.iter().map(Input::from).collect();
@@ -50,21 +50,25 @@ pub fn run(args: &Args, console: &Console) -> Result<()> {
     let rule = RejectOptions { threshold: args.threshold.clone(), ..RejectOptions::default() }
         .rule(&classes)?;
     // A threshold learns nothing from rows, so it is given none.
-    let gate = rule.fit(&Scores::from_slice(&[], classes.count())?, &[])?;
+    let policy = rule.fit(&Scores::from_slice(&[], classes.count())?, &[])?;
 
-    let layout = Layout { classes: classes.names(), gate: &gate, explained: Vec::new() };
+    let layout = Layout { classes: classes.names(), has_sets: false, explained: Vec::new() };
     let mut out = RowWriter::create(args.output.as_deref(), &args.files, layout, console)?;
-    let mut probabilities = Vec::new();
     while let Some(block) = saved.next_block()? {
         let batch = Batch::unchecked(
             block.outer_iter().filter_map(|member| member.to_slice()),
             classes.count(),
         )?;
-        probabilities.resize(batch.rows() * classes.count(), 0.0);
+        let mut probabilities = vec![0.0; batch.rows() * classes.count()];
         fuser.fuse(batch, &mut probabilities)?;
-        out.write(&probabilities, None)?;
+        if !out.takes_alone(&probabilities)? {
+            out.write(
+                &policy.predict(Scores::from_vec(probabilities, classes.count())?, &[]),
+                None,
+            )?;
+        }
     }
     out.finish()?;
-    console.notes(saved.notes());
+    console.notes(&saved.notes());
     Ok(())
 }

@@ -5,7 +5,7 @@ use decifuse::{Ensemble, Error, FileError};
 use decifuse_data::Description;
 use decifuse_experiment::report::TextTable;
 
-use crate::console::Console;
+use crate::console::{Console, flag};
 use crate::options::Columns;
 use crate::summary;
 
@@ -31,7 +31,9 @@ pub fn run(args: &Args, console: &Console) -> Result<()> {
     }
     let description = Description::read(&args.file, &args.columns.options())?;
     console.notes(&description.notes);
-    console.result(&description, || describe(&description))
+    let mut json = serde_json::json!(description);
+    json["notes"] = description.notes.iter().map(|note| note.spelt(flag)).collect();
+    console.result(&json, || describe(&description))
 }
 
 fn describe(

@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
-use decifuse::{Ensemble, Error, Explanation, Predictions, Profiles};
+use anyhow::{Context, Result};
+use decifuse::{Ensemble, Error, Explanation, Note, NoteKind, Profiles};
 use decifuse_data::{Batches, Input};
 
 use crate::console::Console;
@@ -37,7 +37,8 @@ pub struct Args {
 pub fn run(args: &Args, console: &Console) -> Result<()> {
     let model = Ensemble::load(&args.model)?;
     let explained = if args.explain { model.members() } else { Vec::new() };
-    let layout = Layout { classes: model.classes().names(), gate: model.gate(), explained };
+    let layout =
+        Layout { classes: model.classes().names(), has_sets: model.policy().has_sets(), explained };
     let inputs = args.predictions.iter().chain(&args.data).chain([&args.model]);
     let mut out = RowWriter::create(args.output.as_deref(), inputs, layout, console)?;
 
@@ -46,7 +47,7 @@ pub fn run(args: &Args, console: &Console) -> Result<()> {
         None => from_predictions(args, &model, &mut out)?,
     };
     out.finish()?;
-    console.notes(notes);
+    console.notes(&notes);
     Ok(())
 }
 
@@ -55,22 +56,23 @@ fn from_table(
     data: &PathBuf,
     model: &Ensemble,
     out: &mut RowWriter<'_>,
-) -> Result<Vec<String>> {
+) -> Result<Vec<Note>> {
     let encoder = model
         .encoder()
         .with_context(|| format!("{}; give them with --predictions", Error::NeedsPredictions))?;
+    model.check_inputs(true, false)?;
     let mut batches = Batches::open(data, &args.format.options(), encoder)?;
     for table in &mut batches {
         match args.explain {
             true => write_explained(out, &model.explain_table(&table?)?)?,
-            false => write(out, &model.predict_table(&table?)?, None)?,
+            false => out.write(&model.predict_table(&table?)?, None)?,
         }
     }
     Ok(batches.notes())
 }
 
-fn from_predictions(args: &Args, model: &Ensemble, out: &mut RowWriter<'_>) -> Result<Vec<String>> {
-    ensure!(model.encoder().is_none(), Error::NeedsFeatures);
+fn from_predictions(args: &Args, model: &Ensemble, out: &mut RowWriter<'_>) -> Result<Vec<Note>> {
+    model.check_inputs(false, true)?;
     let inputs: Vec<Input> = args.predictions.iter().map(Input::from).collect();
     let mut saved = decifuse_data::PredictionReader::open(
         &inputs,
@@ -88,25 +90,18 @@ fn from_predictions(args: &Args, model: &Ensemble, out: &mut RowWriter<'_>) -> R
             Profiles::new(places.iter().map(|&place| members[place]), model.classes().count())?;
         match args.explain {
             true => write_explained(out, &model.explain_profiles(profiles)?)?,
-            false => write(out, &model.predict_profiles(&profiles)?, None)?,
+            false => out.write(&model.predict_profiles(&profiles)?, None)?,
         }
     }
-    let pairing = (!renamed.is_empty())
-        .then(|| format!("members were taken in order: {}", renamed.join(", ")));
+    let pairing = (!renamed.is_empty()).then(|| {
+        Note::new(
+            NoteKind::Matching,
+            format!("members were taken in order: {}", renamed.join(", ")),
+        )
+    });
     Ok(saved.notes().into_iter().chain(pairing).collect())
 }
 
 fn write_explained(out: &mut RowWriter<'_>, explanation: &Explanation<'_>) -> Result<()> {
-    write(out, &explanation.predictions, Some(explanation))
-}
-
-fn write(
-    out: &mut RowWriter<'_>,
-    predictions: &Predictions,
-    explanation: Option<&Explanation<'_>>,
-) -> Result<()> {
-    out.write(
-        predictions.probabilities.as_slice().context("probabilities come row by row")?,
-        explanation,
-    )
+    out.write(&explanation.predictions, Some(explanation))
 }

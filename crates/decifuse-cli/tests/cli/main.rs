@@ -5,8 +5,10 @@ mod fit_predict;
 mod fuse;
 #[cfg(unix)]
 mod manual;
+mod released;
 #[cfg(unix)]
 mod safety;
+mod settings;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -31,6 +33,15 @@ impl Folder {
             "quick.toml",
             "[[member]]\nkind = 'knn'\nk = [3, 9]\n[[member]]\nkind = 'logistic'\n",
         );
+        folder
+    }
+
+    /// Also with a copy of each file in this folder of the checkout.
+    fn with(source: &str) -> Self {
+        let folder = Self::new();
+        for entry in fs::read_dir(checkout(source)).unwrap().map(Result::unwrap) {
+            fs::copy(entry.path(), folder.0.path().join(entry.file_name())).unwrap();
+        }
         folder
     }
 

@@ -1,12 +1,16 @@
 //! Streams a file as the columns that an encoder was fitted on.
 
+use decifuse_core::{Note, NoteKind};
+
+use super::Encoder;
+use super::encoding::Encoding;
 use super::matching::Unseen;
-use super::{Encoder, Encoding};
+use crate::categories::{self};
 use crate::error::{Result, in_file};
 use crate::read::cells::Chunk;
 use crate::read::{Expect, Mode, Reader};
 use crate::table::Values;
-use crate::typing::{self, ColumnParser, Strays};
+use crate::typing::{ColumnParser, Strays};
 use crate::{Column, ErrorKind, Input, ReadOptions, Table};
 
 /// The rows of a file, a few thousand at a time, in constant memory.
@@ -31,7 +35,7 @@ impl<'a> Batches<'a> {
         options: &ReadOptions,
         encoder: &'a Encoder,
     ) -> Result<Self> {
-        let (origin, count) = (&encoder.saved.origin, encoder.columns().len());
+        let (origin, count) = (&encoder.origin, encoder.columns().len());
         let names = if origin.named { encoder.columns() } else { &[] };
         let mut reader = Reader::open(&input.into(), options, Expect::Features { names, count })?;
         let positions = encoder
@@ -39,10 +43,10 @@ impl<'a> Batches<'a> {
             .map_err(|kind| kind.in_file(&reader.file))?;
         if reader.schema.named != origin.named {
             let lacking = if origin.named { "it has" } else { "the training data had" };
-            reader
-                .schema
-                .notes
-                .push(format!("columns are matched by position, as {lacking} no header"));
+            reader.schema.notes.push(Note::new(
+                NoteKind::Matching,
+                format!("columns are matched by position, as {lacking} no header"),
+            ));
         }
         reader.modes.fill(Mode::Skip);
         positions.iter().for_each(|&position| reader.modes[position] = Mode::Values);
@@ -60,10 +64,10 @@ impl<'a> Batches<'a> {
     }
 
     /// What the user should know about the rows read so far.
-    pub fn notes(&self) -> Vec<String> {
+    pub fn notes(&self) -> Vec<Note> {
         let mut notes = self.reader.notes();
         for (index, name) in self.encoder.columns().iter().enumerate() {
-            let note = match &self.encoder.saved.encodings[index] {
+            let note = match &self.encoder.encodings[index] {
                 Encoding::Value(quantity) => {
                     self.strays[index].as_ref().map(|strays| strays.note(name, *quantity))
                 }
@@ -71,19 +75,26 @@ impl<'a> Batches<'a> {
                     self.unseen[index].as_ref().map(|unseen| unseen.note(name))
                 }
             };
-            notes.extend(note.map(|note| format!("{}: {note}", self.reader.file)));
+            notes.extend(note.map(|note| note.within(&self.reader.file)));
         }
         notes
     }
 
+    /// All the rows as one table, with the notes.
+    pub fn read_all(mut self) -> Result<(Table, Vec<Note>)> {
+        let chunk = self.reader.read_all()?;
+        Ok((in_file(&self.reader.file.clone(), || self.table(chunk))?, self.notes()))
+    }
+
     fn read(&mut self) -> Result<Option<Table>> {
-        let Chunk { columns: mut cells, rows } = self.reader.read(8)?;
-        if rows.count == 0 {
-            return Ok(None);
-        }
-        let saved = &self.encoder.saved;
+        let chunk = self.reader.read(8)?;
+        (chunk.rows.count > 0).then(|| self.table(chunk)).transpose()
+    }
+
+    fn table(&mut self, Chunk { columns: mut cells, rows }: Chunk) -> Result<Table> {
+        let encoder = self.encoder;
         let mut columns = Vec::new();
-        for (index, (name, encoding)) in saved.names.iter().zip(&saved.encodings).enumerate() {
+        for (index, (name, encoding)) in encoder.names.iter().zip(&encoder.encodings).enumerate() {
             let position = self.positions[index];
             let parser =
                 ColumnParser::new(&self.reader.schema, position, name, &self.options, &rows);
@@ -91,7 +102,7 @@ impl<'a> Batches<'a> {
             let values = match encoding {
                 Encoding::OneHot { categories: known, .. } => {
                     let is_known = |word: &str| known.iter().any(|known| known == word);
-                    Values::Categories(typing::categories(&cells, |word| {
+                    Values::Categories(categories::by_value(&cells, |word| {
                         (parser.is_missing(word) || word == "NA") && !is_known(word)
                     }))
                 }
@@ -118,7 +129,7 @@ impl<'a> Batches<'a> {
             };
             columns.push(Column { name: name.clone(), values });
         }
-        let table = Table { columns, rows: rows.count, origin: saved.origin.clone() };
+        let table = Table { columns, rows: rows.count, origin: encoder.origin.clone() };
         for (total, unseen) in self.unseen.iter_mut().zip(self.encoder.count_unseen(&table)?) {
             match (total, unseen) {
                 (Some(total), Some(unseen)) => total.count += unseen.count,
@@ -126,7 +137,7 @@ impl<'a> Batches<'a> {
                 _ => {}
             }
         }
-        Ok(Some(table))
+        Ok(table)
     }
 }
 

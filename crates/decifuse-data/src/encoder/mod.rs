@@ -1,22 +1,23 @@
 //! From typed columns to the standardised matrix that learners take.
 
 mod batches;
+mod encoding;
 mod matching;
 mod scale;
+mod stored;
 
-use std::collections::HashSet;
-
+use decifuse_core::{Note, NoteKind, check_count};
 use ndarray::{Array2, ArrayView2};
 use rayon::prelude::*;
-use serde::{Deserialize, Serialize};
 
 pub use self::batches::Batches;
-use self::matching::Bound;
+use self::encoding::{Bound, Encoding};
 use self::scale::Scale;
+use crate::categories::Categories;
 use crate::error::Result;
 use crate::read::cells::{NO_CODE, recode};
-use crate::table::{Categories, Origin, Quantity, Values};
-use crate::{Error, ErrorKind, Table, limits, memory};
+use crate::table::{Origin, Values};
+use crate::{ErrorKind, Table, limits, memory};
 
 /// The most features that one column becomes. Rarer categories are encoded as unseen ones are.
 const MOST_CATEGORIES: usize = 256;
@@ -26,41 +27,13 @@ const MOST_CATEGORIES: usize = 256;
 /// Each feature has mean 0 and variance 1 over those rows, or is 0 throughout if it was constant.
 /// A missing value takes the mean, so a missing category is each category in proportion. A
 /// category that was not seen is none of them. The output is always finite.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(try_from = "Saved", into = "Saved")]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Encoder {
-    saved: Saved,
-    /// Whether each column is numbers, and so has one feature.
-    is_numeric: bool,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-struct Saved {
     names: Vec<String>,
     encodings: Vec<Encoding>,
     /// One for each feature.
     scales: Vec<Scale>,
     origin: Origin,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-enum Encoding {
-    Value(Quantity),
-    /// The categories that have a feature, sorted, and the number that were too rare for one.
-    OneHot {
-        categories: Vec<String>,
-        rare: usize,
-    },
-}
-
-impl Encoding {
-    fn width(&self) -> usize {
-        match self {
-            Self::Value(_) => 1,
-            // A column with no value in the training rows still has a feature, which is constant.
-            Self::OneHot { categories, .. } => categories.len().max(1),
-        }
-    }
 }
 
 impl Encoder {
@@ -78,44 +51,65 @@ impl Encoder {
         };
         let columns = table.columns.par_iter().with_min_len(TASK_CELLS / rows.len() + 1);
         let (encodings, scales): (Vec<_>, Vec<_>) = columns.map(fit).unzip();
-        Saved {
-            names: table.names(),
-            encodings,
-            scales: scales.concat(),
-            origin: table.origin.clone(),
-        }
-        .try_into()
+        let (names, scales) = (table.names(), scales.concat());
+        limits::FEATURES.check(scales.len())?;
+        Ok(Self { names, encodings, scales, origin: table.origin.clone() })
     }
 
     /// The number of features.
     pub fn width(&self) -> usize {
-        self.saved.scales.len()
+        self.scales.len()
     }
 
     /// The names of the columns that it was fitted on.
     pub fn columns(&self) -> &[String] {
-        &self.saved.names
+        &self.names
     }
 
     /// For each feature, the name of the column that it comes from.
     pub fn sources(&self) -> Vec<&str> {
-        let columns = self.saved.names.iter().zip(&self.saved.encodings);
+        let columns = self.names.iter().zip(&self.encodings);
         columns
             .flat_map(|(name, encoding)| std::iter::repeat_n(name.as_str(), encoding.width()))
             .collect()
     }
 
     /// What the user should know about the fit.
-    pub fn notes(&self) -> Vec<String> {
-        let note = |(name, encoding): (&String, &Encoding)| match encoding {
-            Encoding::OneHot { rare: rare @ 1.., categories } => Some(format!(
-                "column {name:?} has {} categories; all but the {} commonest count as one",
-                rare.saturating_add(categories.len()),
-                categories.len()
-            )),
-            _ => None,
+    pub fn notes(&self) -> Vec<Note> {
+        let note = |(name, encoding): (&String, &Encoding)| {
+            let Encoding::OneHot { rare: rare @ 1.., categories } = encoding else { return None };
+            let (kept, all) = (categories.len(), rare.saturating_add(categories.len()));
+            let text = format!(
+                "column {name:?} has {all} categories; all but the {kept} commonest count as one"
+            );
+            Some(Note::new(NoteKind::RareCategories, text).about(name))
         };
-        self.saved.names.iter().zip(&self.saved.encodings).filter_map(note).collect()
+        self.names.iter().zip(&self.encodings).filter_map(note).collect()
+    }
+
+    /// For each column, the number of codes that [`encode_raw`](Self::encode_raw) gives; 0 for numbers.
+    pub fn levels(&self) -> Vec<usize> {
+        let levels = |encoding: &Encoding| match encoding {
+            Encoding::Value(_) => 0,
+            Encoding::OneHot { categories, .. } => categories.len() + 1,
+        };
+        self.encodings.iter().map(levels).collect()
+    }
+
+    /// One value for each column of `rows`: a number as it is, a category's code, or NaN where it is
+    /// missing. The last code stands for every category that is rare or new.
+    pub fn encode_raw(&self, table: &Table, rows: &[usize]) -> Result<Array2<f32>> {
+        check_rows(table, rows)?;
+        let (columns, levels) = (self.bind(table)?, self.levels());
+        Ok(Array2::from_shape_fn((rows.len(), columns.len()), |(row, column)| {
+            match &columns[column] {
+                Bound::Numbers(numbers) => numbers[rows[row]] as f32,
+                Bound::Categories { categories, features } => {
+                    let feature = features.get(categories.codes[rows[row]] as usize);
+                    feature.map_or(f32::NAN, |&code| code.min(levels[column] as u32 - 1) as f32)
+                }
+            }
+        }))
     }
 
     /// The features of `rows` of `table`, whose columns are matched by name. Where either table
@@ -134,7 +128,7 @@ impl Encoder {
     /// The features of rows of numbers, with NaN for missing ones, whose columns are those that
     /// it was fitted on.
     pub fn encode_array(&self, array: ArrayView2<f64>) -> Result<Array2<f32>> {
-        if !self.is_numeric || array.ncols() != self.width() {
+        if !self.is_numeric() || array.ncols() != self.width() {
             return self.encode_all(&Table::from_array(array, None)?);
         }
         self.fill(array.nrows(), |first, out| {
@@ -150,15 +144,8 @@ impl Encoder {
     /// Like [`encode_array`](Self::encode_array) for one row, into `out`. It allocates nothing if
     /// every column is numeric.
     pub fn encode_row(&self, row: &[f64], out: &mut [f32]) -> Result<()> {
-        if out.len() != self.width() {
-            return Err(ErrorKind::Shape(format!(
-                "there is room for {} features, not {}",
-                out.len(),
-                self.width()
-            ))
-            .into());
-        }
-        if self.is_numeric && row.len() == out.len() {
+        check_count("places for features", self.width(), out.len())?;
+        if self.is_numeric() && row.len() == out.len() {
             self.scale(row, out);
         } else {
             let features = self.encode_array(ndarray::aview1(row).insert_axis(ndarray::Axis(0)))?;
@@ -167,9 +154,13 @@ impl Encoder {
         Ok(())
     }
 
+    fn is_numeric(&self) -> bool {
+        self.encodings.iter().all(|encoding| matches!(encoding, Encoding::Value(_)))
+    }
+
     #[inline]
     fn scale<'a>(&self, values: impl IntoIterator<Item = &'a f64>, out: &mut [f32]) {
-        for ((out, scale), &value) in out.iter_mut().zip(&self.saved.scales).zip(values) {
+        for ((out, scale), &value) in out.iter_mut().zip(&self.scales).zip(values) {
             *out = scale.apply(value);
         }
     }
@@ -193,9 +184,9 @@ impl Encoder {
     fn encode_block(&self, columns: &[Bound], rows: &[usize], out: &mut [f32]) {
         let width = self.width();
         let mut start = 0;
-        for (column, encoding) in columns.iter().zip(&self.saved.encodings) {
+        for (column, encoding) in columns.iter().zip(&self.encodings) {
             let features = start..start + encoding.width();
-            let scales = &self.saved.scales[features.clone()];
+            let scales = &self.scales[features.clone()];
             let rows = out.chunks_exact_mut(width).zip(rows);
             match column {
                 Bound::Numbers(numbers) => {
@@ -250,41 +241,5 @@ fn check_rows(table: &Table, rows: &[usize]) -> Result<(), ErrorKind> {
             Err(ErrorKind::Shape(format!("there is no row {row} in a table of {}", table.rows())))
         }
         None => Ok(()),
-    }
-}
-
-impl TryFrom<Saved> for Encoder {
-    type Error = Error;
-
-    fn try_from(saved: Saved) -> Result<Self> {
-        let Saved { names, encodings, scales, origin } = &saved;
-        limits::FEATURES.check(scales.len())?;
-        let is_sorted = |encoding: &Encoding| match encoding {
-            Encoding::Value(_) => true,
-            Encoding::OneHot { categories, .. } => categories.is_sorted_by(|a, b| a < b),
-        };
-        let is_sound = !names.is_empty()
-            && names.iter().collect::<HashSet<_>>().len() == names.len()
-            && [encodings.len(), origin.positions.len()] == [names.len(); 2]
-            && encodings.iter().map(Encoding::width).sum::<usize>() == scales.len()
-            && encodings.iter().all(is_sorted)
-            && origin.positions.is_sorted_by(|a, b| a < b)
-            && origin
-                .positions
-                .iter()
-                .chain(&origin.target)
-                .all(|&position| position < origin.width)
-            && origin.target.is_none_or(|target| !origin.positions.contains(&target));
-        if !is_sound {
-            return Err(ErrorKind::malformed("as an encoder", "its parts do not agree").into());
-        }
-        let is_numeric = encodings.iter().all(|encoding| matches!(encoding, Encoding::Value(_)));
-        Ok(Self { saved, is_numeric })
-    }
-}
-
-impl From<Encoder> for Saved {
-    fn from(encoder: Encoder) -> Self {
-        encoder.saved
     }
 }

@@ -1,15 +1,13 @@
 //! The standardisation of one feature.
 
-use serde::{Deserialize, Serialize};
-
 /// Standard scores are capped here, so that learners can square and sum them in f32.
 const LARGEST: f32 = 1e6;
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct Scale {
-    mean: f64,
+    pub mean: f64,
     /// One over the standard deviation, or 0 for a constant.
-    factor: f64,
+    pub factor: f64,
 }
 
 impl Scale {

@@ -61,6 +61,12 @@ impl OutputFile {
         })
     }
 
+    /// Waits until what was written is on the disk, so that a power cut after
+    /// [`commit`](Self::commit) cannot lose both this file and the one that it replaces.
+    pub fn sync(&self) -> io::Result<()> {
+        self.seekable().map_or(Ok(()), File::sync_data).map_err(|error| self.named(error))
+    }
+
     /// Puts the file in place.
     pub fn commit(self) -> Result<()> {
         let Some(destination) = self.destination else { return Ok(()) };

@@ -1,6 +1,9 @@
 //! Settles one class list for all the members, and where each member's classes are in it.
 
-use super::source::{Form, Source};
+use decifuse_core::{Note, NoteKind};
+
+use super::form::{Form, class_count};
+use super::source::Source;
 use crate::error::{Result, in_file};
 use crate::spelling::{is_one_of, listed, names};
 use crate::{Classes, ErrorKind};
@@ -22,7 +25,7 @@ const PREFIXES: [&str; 9] =
 pub(super) fn settle(
     sources: &mut [Source],
     known: Known,
-    notes: &mut Vec<String>,
+    notes: &mut Vec<Note>,
 ) -> Result<Classes> {
     let given = match known {
         Known::Nothing => None,
@@ -49,17 +52,22 @@ pub(super) fn settle(
     for source in sources.iter_mut() {
         let (places, note) = in_file(&source.file, || place(&source.form, &classes))?;
         match note {
-            Some(Note::Other(note)) => notes.push(format!("{}: {note}", source.file)),
-            Some(Note::ByPosition) => by_position.push(source.file.as_str()),
+            Some(Remark::Other(note)) => {
+                notes.push(Note::new(NoteKind::Matching, note).within(&source.file))
+            }
+            Some(Remark::ByPosition) => by_position.push(source.file.as_str()),
             None => {}
         }
         source.classes = places;
     }
     if !by_position.is_empty() && classes != Classes::numbered(classes.count()) {
-        notes.push(format!(
-            "the columns of {} are taken to be the classes {}, in that order",
-            listed(&by_position),
-            listed(classes.names())
+        notes.push(Note::new(
+            NoteKind::Matching,
+            format!(
+                "the columns of {} are taken to be the classes {}, in that order",
+                listed(&by_position),
+                listed(classes.names())
+            ),
         ));
     }
     Ok(classes)
@@ -204,13 +212,13 @@ fn widen(labels: &Classes, sources: &[Source]) -> Result<Classes> {
     })
 }
 
-enum Note {
+enum Remark {
     ByPosition,
     Other(String),
 }
 
 /// The class of each of a member's columns or labels.
-fn place(form: &Form, classes: &Classes) -> Result<(Vec<usize>, Option<Note>)> {
+fn place(form: &Form, classes: &Classes) -> Result<(Vec<usize>, Option<Remark>)> {
     let find_all = |names: &[String]| -> Result<Vec<usize>, ErrorKind> {
         if names == classes.names() {
             return Ok((0..names.len()).collect());
@@ -218,7 +226,7 @@ fn place(form: &Form, classes: &Classes) -> Result<(Vec<usize>, Option<Note>)> {
         names.iter().map(|name| classes.index(name).ok_or_else(|| classes.unknown(name))).collect()
     };
     let by_position = |count: usize| match count == classes.count() {
-        true => Ok(((0..count).collect(), Some(Note::ByPosition))),
+        true => Ok(((0..count).collect(), Some(Remark::ByPosition))),
         false => Err(class_count(count, classes.names()).into()),
     };
     match form {
@@ -241,7 +249,7 @@ fn place(form: &Form, classes: &Classes) -> Result<(Vec<usize>, Option<Note>)> {
             let note = (!lacking.is_empty()).then(|| {
                 format!("it has no column for {}, so gives it probability 0", listed(&lacking))
             });
-            Ok((places, note.map(Note::Other)))
+            Ok((places, note.map(Remark::Other)))
         }
         Form::OneClass { .. } if classes.count() != 2 => Err(ErrorKind::Shape(format!(
             "one column of fractions suits two classes, but there are {} ({}); \
@@ -258,11 +266,7 @@ fn place(form: &Form, classes: &Classes) -> Result<(Vec<usize>, Option<Note>)> {
                 "its one column is read as the {unit} of class {:?}",
                 classes.names()[class]
             );
-            Ok((vec![class], Some(Note::Other(note))))
+            Ok((vec![class], Some(Remark::Other(note))))
         }
     }
-}
-
-pub(super) fn class_count(found: usize, classes: &[String]) -> ErrorKind {
-    ErrorKind::ClassCount { found, expected: classes.len(), classes: listed(classes) }
 }

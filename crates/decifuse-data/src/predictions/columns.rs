@@ -2,7 +2,9 @@
 
 use std::collections::HashSet;
 
-use super::check;
+use decifuse_core::{Note, NoteKind};
+use decifuse_numeric::probability;
+
 use crate::ReadOptions;
 use crate::read::Schema;
 use crate::read::cells::{Cell, Cells, Chunk};
@@ -20,7 +22,7 @@ pub(super) fn choose(
     schema: &Schema,
     first: &Chunk,
     options: &ReadOptions,
-    notes: &mut Vec<String>,
+    notes: &mut Vec<Note>,
 ) -> Columns {
     let names: Vec<&str> = schema.fields.iter().map(|field| field.name.as_str()).collect();
     let finder = Finder::new(&names);
@@ -86,7 +88,10 @@ pub(super) fn choose(
         values = numbers;
     }
     if !unused.is_empty() {
-        notes.push(format!("left out {}, beside the predictions", listed(&unused)));
+        notes.push(Note::new(
+            NoteKind::LeftOut,
+            format!("left out {}, beside the predictions", listed(&unused)),
+        ));
     }
     Columns { values, id }
 }
@@ -100,10 +105,7 @@ fn are_probabilities(chunk: &Chunk, columns: &[usize]) -> bool {
         _ => chunk.columns[column].number(row),
     };
     let is_total = |&row: &usize| {
-        check::is_total(
-            columns.iter().map(|column| value(row, column)).sum::<f64>() as f32,
-            columns.len(),
-        )
+        probability::is_total(columns.iter().map(|column| value(row, column)).sum(), columns.len())
     };
     let rows = chunk.rows.count.min(64);
     let totals = (0..rows).filter(is_total).count();

@@ -1,5 +1,6 @@
 //! Saved predictions with the true labels of their rows.
 
+use decifuse_core::{Note, NoteKind};
 use ndarray::{Array3, Axis};
 
 use super::agreement::Known;
@@ -31,7 +32,7 @@ pub struct LabelledPredictions {
     /// Where each row was among the labels file's rows, from 0. Rows with no label leave gaps.
     pub input_rows: Vec<usize>,
     /// What the user should know about how the files were read.
-    pub notes: Vec<String>,
+    pub notes: Vec<Note>,
 }
 
 impl LabelledPredictions {
@@ -67,10 +68,8 @@ impl LabelledPredictions {
         {
             let paired = ids.pair_with(label_ids).ok_or(mismatch)?;
             kept.iter_mut().for_each(|row| *row = paired[*row]);
-            data.notes.push(format!(
-                "{}: its rows are in another order, and are matched by id",
-                input.name()
-            ));
+            let text = "its rows are in another order, and are matched by id";
+            data.notes.push(Note::new(NoteKind::Matching, text).within(input.name()));
         }
         data.profiles = match kept.iter().copied().eq(0..rows) {
             true => profiles,
@@ -94,7 +93,7 @@ impl LabelledPredictions {
 
     /// All but the members and their profiles; the ids; and the number of rows, labelled or not.
     fn read_labels(input: &Input, options: &ReadOptions) -> Result<(Self, Option<Ids>, usize)> {
-        let input = Input::window(input.name().into(), input.open()?.into_window()?);
+        let input = input.kept()?;
         let mut reader = Reader::open(&input, options, Expect::Predictions)?;
         let names = reader.names();
         let given = |option, name: &Option<String>| {

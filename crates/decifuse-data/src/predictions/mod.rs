@@ -1,17 +1,19 @@
 //! The saved predictions of models that were trained elsewhere.
 
 mod agreement;
-mod check;
 mod columns;
+mod form;
 mod ids;
 mod labelled;
 mod source;
 mod tabular;
 
+use decifuse_core::Note;
 use ndarray::{Array3, ArrayView3};
 use rayon::prelude::*;
 
 use self::agreement::Known;
+use self::form::Form;
 use self::ids::Ids;
 pub use self::labelled::LabelledPredictions;
 use self::source::Source;
@@ -39,7 +41,7 @@ pub struct PredictionReader {
     sources: Vec<Source>,
     members: Vec<String>,
     classes: Classes,
-    notes: Vec<String>,
+    notes: Vec<Note>,
     block: Vec<f32>,
     /// The number of rows read so far.
     rows: u64,
@@ -95,8 +97,14 @@ impl PredictionReader {
         &self.classes
     }
 
+    /// The classes of the first member's columns, in its own order.
+    pub fn first_members_order(&self) -> &[usize] {
+        let first = &self.sources[0];
+        if matches!(first.form, Form::Named(_)) { &first.classes } else { &[] }
+    }
+
     /// What the user should know about the files, as far as they have been read.
-    pub fn notes(&self) -> Vec<String> {
+    pub fn notes(&self) -> Vec<Note> {
         self.sources.iter().flat_map(Source::notes).chain(self.notes.iter().cloned()).collect()
     }
 

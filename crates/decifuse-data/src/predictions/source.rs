@@ -3,7 +3,10 @@
 use std::collections::HashMap;
 use std::path::Path;
 
-use super::check;
+use decifuse_core::{Note, NoteKind};
+use decifuse_numeric::probability;
+
+use super::form::{Form, class_count};
 use super::ids::Ids;
 use super::tabular::Tabular;
 use crate::error::{Place, Result};
@@ -23,32 +26,18 @@ pub(super) struct Source {
     body: Body,
 }
 
-/// What a source says of each row.
-#[derive(Clone)]
-pub(super) enum Form {
-    /// A probability for each of these classes.
-    Named(Vec<String>),
-    /// A probability for each of so many classes, in their order.
-    Unnamed(usize),
-    /// The probability of one class of two, under this header, out of `whole`.
-    OneClass { header: String, whole: f64 },
-    /// One of these labels.
-    Labels(Vec<String>),
-}
-
 enum Body {
     Array { array: Array, next: usize, unsorted: Vec<f32> },
     Table(Box<Tabular>),
 }
 
 impl Source {
-    pub fn open(
-        input: &Input,
-        options: &ReadOptions,
-        notes: &mut Vec<String>,
-    ) -> Result<Vec<Self>> {
+    pub fn open(input: &Input, options: &ReadOptions, notes: &mut Vec<Note>) -> Result<Vec<Self>> {
+        let (file, name) = (input.name(), input.stem());
+        if input.as_frame().is_some() {
+            return Ok(vec![Self::of_table(input, name, options)?]);
+        }
         let window = input.open()?.into_window()?;
-        let (file, name) = (input.name(), stem(input.name()));
         let archive = window
             .magic()?
             .starts_with(npz::MAGIC)
@@ -71,7 +60,8 @@ impl Source {
         while let Some((_, key)) =
             take(&|key| names::is_truth(key) || names::is_identifier(key) || key == "ids")
         {
-            notes.push(format!("{file}: the array {key:?} is not taken for a member"));
+            let text = format!("the array {key:?} is not taken for a member");
+            notes.push(Note::new(NoteKind::LeftOut, text).about(&key).within(file));
         }
         let is_alone = arrays.len() == 1;
         let open = |(index, key): (usize, String)| {
@@ -83,7 +73,7 @@ impl Source {
             let mut source = opened.map_err(|error| error.in_file(&file))?;
             if let (Form::Unnamed(count), Some(classes)) = (&source.form, &classes) {
                 if *count != classes.len() {
-                    return Err(super::agreement::class_count(*count, classes).in_file(&file));
+                    return Err(class_count(*count, classes).in_file(&file));
                 }
                 source.form = Form::Named(classes.clone());
             }
@@ -97,32 +87,31 @@ impl Source {
         name: String,
         window: Window,
         options: &ReadOptions,
-        notes: &mut Vec<String>,
+        notes: &mut Vec<Note>,
     ) -> Result<Self> {
         let array = window
             .magic()?
             .starts_with(npy::MAGIC)
             .then(|| Array::open(window.clone()))
             .transpose()?;
-        let (form, body) = match array.filter(|array| array.columns > 1 && !array.holds_text()) {
-            Some(array) => {
-                limits::CLASSES.check(array.columns)?;
-                if array.is_stacked {
-                    let (members, rows) =
-                        (counted(array.members, "member"), counted(array.rows, "row"));
-                    notes.push(format!(
-                        "{file}: read as {members} × {rows} × {} classes",
-                        array.columns
-                    ));
-                }
-                (Form::Unnamed(array.columns), Body::Array { array, next: 0, unsorted: Vec::new() })
-            }
-            None => {
-                let (form, table) = Tabular::open(&Input::window(file.clone(), window), options)?;
-                (form, Body::Table(Box::new(table)))
-            }
+        let Some(array) = array.filter(|array| array.columns > 1 && !array.holds_text()) else {
+            return Self::of_table(&Input::window(file, window), name, options);
         };
+        limits::CLASSES.check(array.columns)?;
+        if array.is_stacked {
+            let (members, rows) = (counted(array.members, "member"), counted(array.rows, "row"));
+            let text = format!("read as {members} × {rows} × {} classes", array.columns);
+            notes.push(Note::new(NoteKind::Layout, text).within(&file));
+        }
+        let (form, body) =
+            (Form::Unnamed(array.columns), Body::Array { array, next: 0, unsorted: Vec::new() });
         Ok(Self { file, name, form, classes: Vec::new(), body })
+    }
+
+    fn of_table(input: &Input, name: String, options: &ReadOptions) -> Result<Self> {
+        let (form, table) = Tabular::open(input, options)?;
+        let body = Body::Table(Box::new(table));
+        Ok(Self { file: input.name().into(), name, form, classes: Vec::new(), body })
     }
 
     pub fn members(&self) -> usize {
@@ -155,7 +144,7 @@ impl Source {
         }
     }
 
-    pub fn notes(&self) -> Vec<String> {
+    pub fn notes(&self) -> Vec<Note> {
         match &self.body {
             Body::Array { .. } => Vec::new(),
             Body::Table(table) => table.notes(),
@@ -186,8 +175,9 @@ impl Source {
                 self.classes.iter().zip(row).for_each(|(&class, &value)| out[class] = value);
             }
         }
-        check::normalise(out, classes).map_err(|(row, kind): (usize, ErrorKind)| {
-            let error = kind.at(Place::Row((*next + row % count + 1) as u64));
+        probability::mend(out, classes).map_err(|(row, fault)| {
+            let error =
+                ErrorKind::NotProbabilities(fault).at(Place::Row((*next + row % count + 1) as u64));
             if array.is_stacked {
                 error.in_file(&format!("{}, member {}", self.file, row / count + 1))
             } else {
@@ -199,7 +189,6 @@ impl Source {
     }
 }
 
-/// A file's name without its folder and its extensions.
 /// A name for each member. Files of one name, such as `forest/test.npy` and `network/test.npy`, are
 /// named after their folders, which still match when the files are others.
 pub(super) fn distinct_names(sources: &[Source]) -> Vec<String> {
@@ -216,11 +205,6 @@ pub(super) fn distinct_names(sources: &[Source]) -> Vec<String> {
         }
     };
     crate::spelling::names::distinct(sources.iter().flat_map(member_names))
-}
-
-fn stem(file: &str) -> String {
-    let path = Path::new(file.strip_suffix(".gz").unwrap_or(file));
-    path.file_stem().map_or(file.into(), |stem| stem.to_string_lossy().into_owned())
 }
 
 fn read_words(input: Input) -> Result<Vec<String>> {

@@ -1,15 +1,19 @@
 //! One member's predictions in a table.
 
+use decifuse_core::Note;
+use decifuse_numeric::probability;
+
+use super::columns;
+use super::form::Form;
 use super::ids::Ids;
-use super::source::Form;
-use super::{check, columns};
+use crate::categories::{self};
 use crate::error::Result;
 use crate::read::cells::{Cell, Cells, Chunk, NO_CODE, Rows, Words, intern};
 use crate::read::{Expect, Mode, Reader};
 use crate::spelling::number::{self, Readings};
 use crate::spelling::{excerpt, names};
 use crate::table::Quantity;
-use crate::typing::{self, ColumnParser};
+use crate::typing::ColumnParser;
 use crate::{Decimal, ErrorKind, Input, ReadOptions, limits, roles};
 
 pub(super) struct Tabular {
@@ -91,7 +95,7 @@ impl Tabular {
                 break;
             }
             let cells = &columns[self.columns[0]];
-            for label in typing::spellings(cells, |_| false).names {
+            for label in categories::by_spelling(cells, |_| false).names {
                 intern(&mut self.labels, &label);
             }
             form = one_class(cells);
@@ -136,7 +140,7 @@ impl Tabular {
         self.ids.as_ref()
     }
 
-    pub fn notes(&self) -> Vec<String> {
+    pub fn notes(&self) -> Vec<Note> {
         self.reader.notes()
     }
 
@@ -163,7 +167,7 @@ impl Tabular {
     }
 
     fn label_indices(&self, parser: &ColumnParser, cells: &Cells) -> Result<Vec<f64>> {
-        let labels = typing::spellings(cells, |word| !self.labels.contains(word));
+        let labels = categories::by_spelling(cells, |word| !self.labels.contains(word));
         if let Some(row) = labels.codes.iter().position(|&code| code == NO_CODE) {
             return Err(roles::blank(parser, "a prediction", row));
         }
@@ -194,7 +198,7 @@ impl Tabular {
             }
             let part;
             (part, out) = out.split_at_mut(rows.len() * width);
-            let fail = |(row, kind): (usize, ErrorKind)| kind.at(self.rows.place(rows.start + row));
+
             for (index, values) in self.values.iter().enumerate() {
                 let cells = part.chunks_exact_mut(width).zip(&values[rows.clone()]);
                 match *form {
@@ -205,21 +209,23 @@ impl Tabular {
                         cells.for_each(|(out, &value)| out[classes[index]] = value as f32)
                     }
                     Form::OneClass { whole, .. } => {
-                        for (row, (out, &value)) in cells.enumerate() {
+                        for (out, &value) in cells {
                             let share = value / whole;
-                            if (share - 0.5).abs() > 0.5 + f64::from(check::ROUNDING) {
-                                return Err(fail((
-                                    row,
-                                    ErrorKind::NotProbability(number::canonical(value)),
-                                )));
-                            }
                             (out[classes[0]], out[1 - classes[0]]) =
                                 (share as f32, (1.0 - share) as f32);
                         }
                     }
                 }
             }
-            check::normalise(part, width).map_err(fail)?;
+            probability::mend(part, width).map_err(|(row, fault)| {
+                let kind = match form {
+                    Form::OneClass { .. } => ErrorKind::NotProbability(number::canonical(
+                        self.values[0][rows.start + row],
+                    )),
+                    _ => ErrorKind::NotProbabilities(fault),
+                };
+                kind.at(self.rows.place(rows.start + row))
+            })?;
             self.ids.iter_mut().for_each(|ids| ids.push(&self.id_cells, rows.clone()));
             (self.used, filled) = (rows.end, filled + rows.len());
         }

@@ -2,10 +2,12 @@
 
 use std::borrow::Cow;
 
+use decifuse_core::{Note, NoteKind};
+
 use super::blocks::{self, Block, Blocks};
 use super::cells::{Cells, Chunk};
+use super::format::{Declared, Field, Mode, Opened, Schema};
 use super::text::{self, HEAD, Syntax};
-use super::{Declared, Field, Mode, Opened, Schema};
 use crate::error::{Place, Result};
 use crate::spelling::names::{self, Finder};
 use crate::spelling::{self, excerpt, is_one_of, number};
@@ -16,7 +18,7 @@ pub(super) fn begins(head: &[u8]) -> bool {
     let mut lines = blocks::lines(head).map(<[u8]>::trim_ascii).filter(|line| !line.is_empty());
     match lines.find(|line| !line.starts_with(b"%")) {
         Some(line) => {
-            is_one_of(&spelling::decode(Tokens(line).until(b" \t")), &["@relation", "@attribute"])
+            is_one_of(&spelling::composed(Tokens(line).until(b" \t")), &["@relation", "@attribute"])
         }
         None => head.len() > HEAD / 2 && head.contains(&b'%'),
     }
@@ -76,7 +78,7 @@ impl Header {
             _ => {
                 return Err(malformed(format!(
                     "{:?} is not a declaration",
-                    excerpt(&spelling::decode(line))
+                    excerpt(&spelling::composed(line))
                 )));
             }
         }
@@ -106,12 +108,12 @@ impl Header {
                     return Err(ErrorKind::Unsupported { what, remedy: "flatten it into columns" });
                 }
                 other => {
-                    let other = excerpt(&spelling::decode(other));
+                    let other = excerpt(&spelling::composed(other));
                     return Err(malformed(format!("{name:?} has the unknown type {other:?}")));
                 }
             }
         };
-        self.fields.push(Field { name, declared, is_input: None });
+        self.fields.push(Field { name, declared, ..Field::default() });
         self.defaults.push(default);
         Ok(())
     }
@@ -136,9 +138,11 @@ impl Header {
             self.fields[find(name)?].is_input = Some(false);
         }
         if let [first, _, ..] = &self.outputs[..] {
-            notes.push(format!(
-                "of several outputs, {first:?} is the default; --target names another"
-            ));
+            let note = Note::new(
+                NoteKind::Layout,
+                format!("of several outputs, {first:?} is the default"),
+            );
+            notes.push(note.advise("target", "{} names another"));
         }
         let unlisted: Vec<usize> =
             (0..names.len()).filter(|&at| self.fields[at].is_input == Some(false)).collect();
@@ -227,7 +231,7 @@ impl Arff {
             let index = if is_last {
                 modes.len()
             } else {
-                let index = spelling::decode(tokens.until(b" \t,}")).parse().ok();
+                let index = spelling::composed(tokens.until(b" \t,}")).parse().ok();
                 let index = index.filter(|index| (next..modes.len()).contains(index));
                 index.ok_or_else(|| {
                     malformed(
@@ -265,7 +269,7 @@ struct Value<'a> {
 
 impl Value<'_> {
     fn text(&self) -> String {
-        spelling::decode(&self.bytes).into_owned()
+        spelling::composed(&self.bytes).into_owned()
     }
 
     fn push(&self, cells: &mut Cells, mode: Mode) {
@@ -275,7 +279,7 @@ impl Value<'_> {
             cells.push_number(value);
         } else if mode != Mode::Skip {
             let is_missing = !self.is_quoted && matches!(&*self.bytes, b"?" | b"<null>");
-            cells.push_word(&spelling::decode(if is_missing { b"" } else { &self.bytes }));
+            cells.push_word(&spelling::composed(if is_missing { b"" } else { &self.bytes }));
         }
     }
 }

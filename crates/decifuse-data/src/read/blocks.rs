@@ -2,7 +2,8 @@
 
 use std::io::Read;
 
-use memchr::{memchr_iter, memchr2, memrchr2};
+use encoding_rs::{Encoding, UTF_8};
+use memchr::{memchr_iter, memchr2, memmem, memrchr2};
 
 use crate::error::{Place, Result};
 use crate::input::Stream;
@@ -17,6 +18,8 @@ pub(super) struct Blocks {
     ended: bool,
     /// About how many bytes there are in all, or 0 if that is not known.
     length: u64,
+    /// What it was decoded from, where that was named and is not UTF-8.
+    encoding: Option<&'static Encoding>,
 }
 
 pub(super) struct Block {
@@ -27,8 +30,8 @@ pub(super) struct Block {
 }
 
 impl Blocks {
-    pub fn new(stream: Stream, length: u64) -> Self {
-        Self { stream, pending: Vec::new(), line: 1, ended: false, length }
+    pub fn new(stream: Stream, length: u64, encoding: Option<&'static Encoding>) -> Self {
+        Self { stream, pending: Vec::new(), line: 1, ended: false, length, encoding }
     }
 
     pub fn length(&self) -> u64 {
@@ -42,6 +45,12 @@ impl Blocks {
     /// The whole lines among the next `size` bytes or more, and whether they are all there is.
     pub fn peek(&mut self, size: usize) -> Result<(&[u8], bool)> {
         let end = self.find(size, last_line_end)?;
+        let head = &self.pending[..end];
+        let controls = head.iter().filter(|&&byte| byte < b'\t' || (0x0e..0x1b).contains(&byte));
+        if controls.count() * 16 > head.len() {
+            return Err(ErrorKind::Binary.into());
+        }
+        self.check_decoded(end)?;
         Ok((&self.pending[..end], self.ended && end == self.pending.len()))
     }
 
@@ -61,12 +70,25 @@ impl Blocks {
             // Even the last of the text may be more rows than suit one block.
             end = last_end(&self.pending).unwrap_or(end);
         }
+        self.check_decoded(end)?;
         let rest = self.pending.split_off(end);
         let mut text = std::mem::replace(&mut self.pending, rest);
         text.extend(text.last().is_some_and(|byte| !b"\r\n".contains(byte)).then_some(b'\n'));
         let block = Block { line: self.line, lines: count_lines(&text), text };
         self.line += block.lines;
         Ok((end > 0).then_some(block))
+    }
+
+    /// Refuses text that is not in its encoding. A decoder leaves a replacement character there.
+    fn check_decoded(&self, end: usize) -> Result<()> {
+        let text = &self.pending[..end];
+        let fault = match self.encoding {
+            None => Some(Encoding::utf8_valid_up_to(text)).filter(|&valid| valid < end),
+            Some(_) => memmem::find(text, "\u{fffd}".as_bytes()),
+        };
+        let Some(fault) = fault else { return Ok(()) };
+        let kind = ErrorKind::Undecodable(self.encoding.unwrap_or(UTF_8).name());
+        Err(kind.at(Place::Line(self.line + count_lines(&text[..fault]))))
     }
 
     fn find(

@@ -96,6 +96,16 @@ pub(crate) enum Cell<'a> {
 }
 
 impl Cells {
+    /// A column of numbers, with NaN for empty cells.
+    pub fn of_numbers(numbers: Vec<f64>) -> Self {
+        let mut cells = Self::default();
+        match numbers.iter().fold(false, |any, number| any | number.is_infinite()) {
+            true => numbers.into_iter().for_each(|number| cells.push_number(number)),
+            false => cells.numbers = numbers,
+        }
+        cells
+    }
+
     pub fn len(&self) -> usize {
         self.numbers.len().max(self.codes.len())
     }
@@ -150,6 +160,10 @@ impl Cells {
     /// Adds a word, or nothing for an empty one.
     pub fn push_word(&mut self, word: &str) {
         let code = self.intern(word);
+        self.push_code(code);
+    }
+
+    pub fn push_code(&mut self, code: u32) {
         self.codes.resize(self.len(), NO_CODE);
         self.codes.push(code);
     }

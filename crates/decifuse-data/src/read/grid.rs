@@ -8,17 +8,24 @@ use std::ops::Range;
 
 use super::blocks::Block;
 use super::cells::{Cells, Chunk, NO_CODE};
-use super::delimited::{Delimited, SPACES, Scanner, is_line_end};
-use super::{Mode, digits, text};
+use super::format::Mode;
+use super::scanner::{SPACES, Scanner, is_line_end};
+use super::{digits, text};
 use crate::{Decimal, spelling};
 
 /// The rows of `block`, or `None` if it has anything that needs the [`Scanner`]: a blank or faulty
 /// row, or quotes around a delimiter, a line end or a quote.
-pub(super) fn parse(syntax: &Delimited, block: &Block, modes: &[Mode]) -> Option<Chunk> {
-    let grid = Grid::find(block, syntax.delimiter)?;
-    let table = syntax.margin..syntax.margin + modes.len();
+pub(super) fn parse(
+    block: &Block,
+    delimiter: u8,
+    decimal: Decimal,
+    margin: usize,
+    modes: &[Mode],
+) -> Option<Chunk> {
+    let grid = Grid::find(block, delimiter)?;
+    let table = margin..margin + modes.len();
     let is_blank = |cell: Range<usize>| {
-        Scanner::new(&grid.text[cell.start..], syntax.delimiter, 0).skip_blank_line(true).is_some()
+        Scanner::new(&grid.text[cell.start..], delimiter, 0).skip_blank_line(true).is_some()
     };
     if table.end > grid.width || grid.column(0).any(is_blank) {
         return None;
@@ -31,9 +38,7 @@ pub(super) fn parse(syntax: &Delimited, block: &Block, modes: &[Mode]) -> Option
             Some(at) if modes[at] == Mode::Skip => {
                 !has_quotes || grid.column(column).all(|cell| unquoted(&grid.text[cell]).is_some())
             }
-            Some(at) => {
-                grid.read(column, modes[at], syntax.decimal, &mut chunk.columns[at]).is_some()
-            }
+            Some(at) => grid.read(column, modes[at], decimal, &mut chunk.columns[at]).is_some(),
         };
         is_regular.then_some(())?;
     }
@@ -158,7 +163,7 @@ impl<'a> Grid<'a> {
                 continue;
             }
             cells.codes.resize(self.rows, NO_CODE);
-            cells.codes[row] = cells.intern(spelling::bare(&spelling::decode(text)));
+            cells.codes[row] = cells.intern(spelling::bare(&spelling::composed(text)));
             known.extend(key.map(|key| (key, cells.codes[row])));
         }
         Some(())

@@ -2,8 +2,10 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::Expect;
-use super::layout::Record;
+use decifuse_core::{Note, NoteKind};
+
+use super::format::Expect;
+use super::record::Record;
 use crate::error::{Place, Result};
 use crate::spelling::names::{self, Finder};
 use crate::spelling::number::Readings;
@@ -24,134 +26,231 @@ enum Top {
     Blank,
 }
 
-pub(super) fn is_header(
-    records: &[Record],
-    expect: Expect,
-    notes: &mut Vec<String>,
-) -> Result<bool> {
-    let (first, body) = (&records[0], &records[1..]);
-    let tops: Vec<Top> = (0..first.cells.len()).map(|column| judge(first, body, column)).collect();
-    let count = |wanted| tops.iter().filter(|&&top| top == wanted).count();
-    let (words, values, recurring) =
-        (count(Top::WordAboveValues), count(Top::Value), count(Top::Recurring));
-    let text = excerpt(&first.cells.join(","));
-    let ambiguous = || Err(ErrorKind::AmbiguousHeader(text.clone()).at(Place::Line(first.line)));
+#[derive(Clone, Copy, PartialEq)]
+enum Verdict {
+    Header,
+    Data,
+    /// A header of numbers, which the user should be told of.
+    OddHeader,
+    /// Data that looks like a name, which the user should be told of.
+    OddData,
+    Unsure,
+}
 
-    if let Expect::Features { names, count: features } = expect {
-        let finder = Finder::new(names);
-        let known: HashSet<_> = first.cells.iter().filter_map(|cell| finder.find(cell)).collect();
-        if known.len() == features || (values == 0 && recurring == 0 && !known.is_empty()) {
-            return Ok(true);
+/// The first rule that has a verdict decides.
+const RULES: [fn(&Clues) -> Option<Verdict>; 6] = [
+    |it| it.known_features(),
+    |it| it.no_values(),
+    |it| it.words_beside_values(),
+    |it| it.one_predicted_value(),
+    |it| it.several_predicted_values(),
+    |it| it.numbered_columns(),
+];
+
+pub(super) fn is_header(records: &[Record], expect: Expect, notes: &mut Vec<Note>) -> Result<bool> {
+    let clues = Clues::of(&records[0], &records[1..], expect);
+    let verdict = RULES.iter().find_map(|rule| rule(&clues)).unwrap_or(Verdict::Data);
+    let text = excerpt(&clues.first.cells.join(","));
+    let note = |reading| Note::new(NoteKind::Layout, format!("{text:?} is read as {reading}"));
+    match verdict {
+        Verdict::Header | Verdict::Data => {}
+        Verdict::OddHeader => {
+            notes.push(note("column names").advise("no-header", "if it is data, give {}"))
         }
-        if words == 0 && values == 0 && names.is_empty() && count(Top::Novel) == 0 {
-            return Ok(false);
+        Verdict::OddData => {
+            notes.push(note("data").advise("header", "if it is a column's name, give {}"))
+        }
+        Verdict::Unsure => {
+            return Err(ErrorKind::AmbiguousHeader(text).at(Place::Line(clues.first.line)));
         }
     }
-    if values == 0 {
+    Ok(matches!(verdict, Verdict::Header | Verdict::OddHeader))
+}
+
+struct Clues<'a> {
+    first: &'a Record,
+    body: &'a [Record],
+    expect: Expect<'a>,
+    tops: Vec<Top>,
+    /// The columns that start with a value, and those of the values that are numbers.
+    valued: Vec<usize>,
+    numbers: Vec<f64>,
+}
+
+impl<'a> Clues<'a> {
+    fn of(first: &'a Record, body: &'a [Record], expect: Expect<'a>) -> Self {
+        let tops: Vec<Top> =
+            (0..first.cells.len()).map(|column| judge(first, body, column)).collect();
+        let valued: Vec<usize> = (0..tops.len()).filter(|&at| tops[at] == Top::Value).collect();
+        let numbers = valued.iter().filter_map(|&column| value(first.cell(column))).collect();
+        Self { first, body, expect, tops, valued, numbers }
+    }
+
+    /// The names that a model was fitted with, or plain words where it had none.
+    fn known_features(&self) -> Option<Verdict> {
+        let Expect::Features { names, count } = self.expect else { return None };
+        let finder = Finder::new(names);
+        let known: HashSet<_> = self.first.cells.iter().filter_map(|it| finder.find(it)).collect();
+        if known.len() == count || (self.lacks(&[Top::Value, Top::Recurring]) && !known.is_empty())
+        {
+            return Some(Verdict::Header);
+        }
+        let is_plain = self.lacks(&[Top::WordAboveValues, Top::Value, Top::Novel]);
+        (is_plain && names.is_empty()).then_some(Verdict::Data)
+    }
+
+    /// A row of words is a header, unless they recur below.
+    fn no_values(&self) -> Option<Verdict> {
+        let (words, recurring) = (self.count(Top::WordAboveValues), self.count(Top::Recurring));
         let is_usual = |name: &String| {
             names::is_truth(name) || names::is_prediction(name) || names::is_identifier(name)
         };
-        let is_header = match expect {
+        let is_header = match self.expect {
+            _ if !self.valued.is_empty() => return None,
             _ if words > 0 => words > 1 || recurring <= words,
-            _ if recurring > 0 => count(Top::Novel) > recurring,
-            Expect::Predictions if body.is_empty() && tops.len() > 1 => true,
+            _ if recurring > 0 => self.count(Top::Novel) > recurring,
+            Expect::Predictions if self.body.is_empty() && self.tops.len() > 1 => true,
             Expect::Predictions => {
-                count(Top::Novel) + count(Top::Blank) > 0 || first.cells.iter().any(is_usual)
+                !self.lacks(&[Top::Novel, Top::Blank]) || self.first.cells.iter().any(is_usual)
             }
             _ => true,
         };
-        if !is_header && recurring == 0 {
-            notes
-                .push(format!("{text:?} is read as data; if it is a column's name, give --header"));
-        }
-        return Ok(is_header);
+        Some(match (is_header, recurring) {
+            (true, _) => Verdict::Header,
+            (false, 0) => Verdict::OddData,
+            (false, _) => Verdict::Data,
+        })
     }
 
-    let numbered: Vec<usize> =
-        (0..tops.len()).filter(|&column| tops[column] == Top::Value).collect();
-    let numbers: Vec<f64> =
-        numbered.iter().filter_map(|&column| value(first.cell(column))).collect();
-    let is_bare = |cell: &str| cell.parse::<i64>().is_ok();
-    let are_bare = numbered.iter().all(|&column| is_bare(first.cell(column)));
-    let are_distinct =
-        numbers.iter().map(|number| number.to_bits()).collect::<HashSet<_>>().len() == values;
-    let count_up =
-        are_bare && numbers.iter().zip(0..).all(|(&number, place)| number == f64::from(place));
-    let rise = numbers.len() == values && numbers.is_sorted_by(|a, b| a < b);
-    let below = || body.iter().flat_map(|row| numbered.iter().map(|&column| row.cell(column)));
-    let none_bare_below = !body.is_empty() && !below().any(is_bare);
-    let repeats = body
-        .iter()
-        .any(|row| numbered.iter().all(|&column| row.cell(column) == first.cell(column)));
-    let is_index = |(row, place): (&Record, u32)| match value(row.cell(0)) {
-        Some(index) => {
-            none_bare_below || index == f64::from(place) || index == f64::from(place + 1)
+    /// Names that are numbers, such as years, among names that are words.
+    fn words_beside_values(&self) -> Option<Verdict> {
+        let words = self.count(Top::WordAboveValues);
+        let names_target = |(name, &top): (&String, &Top)| {
+            top != Top::Recurring && names::is_truth(name) && name.len() > 1
+        };
+        if self.count(Top::Recurring) > words {
+            Some(Verdict::Data)
+        } else if words >= self.valued.len()
+            || self.first.cells.iter().zip(&self.tops).any(names_target)
+            || (words > 0 && (self.rise() || self.are_whole_above_fractions()))
+        {
+            Some(Verdict::Header)
+        } else {
+            (words > 0).then_some(Verdict::Unsure)
         }
-        None => !row.cell(0).is_empty(),
-    };
-    let has_index =
-        first.cell(0).is_empty() && !body.is_empty() && body.iter().zip(0..).all(is_index);
-    let names_target = first
-        .cells
-        .iter()
-        .zip(&tops)
-        .any(|(name, &top)| top != Top::Recurring && names::is_truth(name) && name.len() > 1);
+    }
 
-    if recurring > words {
-        return Ok(false);
+    /// A whole number above whole numbers is a label, and above anything else a class's name.
+    fn one_predicted_value(&self) -> Option<Verdict> {
+        match self.expect {
+            Expect::Predictions if self.first.cell(0).is_empty() => return Some(self.header()),
+            Expect::Predictions if self.body.is_empty() => return Some(Verdict::Data),
+            Expect::Predictions if self.valued.len() == 1 => {}
+            _ => return None,
+        }
+        let is_above_words = self.count_up() && self.below().all(|cell| value(cell).is_none());
+        let is_fraction = |cell: &str| value(cell).is_some_and(|number| number.fract() != 0.0);
+        let is_lone_zero = self.count_up() && self.tops.len() == 1 && !self.repeat();
+        Some(match self.are_whole_above_fractions() || is_above_words {
+            true => self.header(),
+            false if is_lone_zero && !self.below().any(is_fraction) => Verdict::OddData,
+            false => Verdict::Data,
+        })
     }
-    if words >= values || names_target || (words > 0 && (rise || none_bare_below && are_bare)) {
-        return Ok(true);
+
+    /// Distinct whole numbers name classes, unless they could be a row of probabilities.
+    fn several_predicted_values(&self) -> Option<Verdict> {
+        let Expect::Predictions = self.expect else { return None };
+        if self.count_up() && self.repeat() && !self.below().all(is_bare) {
+            return Some(Verdict::Unsure);
+        }
+        let is_distribution = |numbers: &[f64]| {
+            let sum: f64 = numbers.iter().sum();
+            numbers.iter().all(|&it| it >= 0.0) && (sum == 1.0 || (sum - 100.0).abs() <= 2.0)
+        };
+        let (numbers, values) = (&self.numbers[..], self.valued.len());
+        let has_id = self.body.iter().all(|row| is_bare(row.cell(0)))
+            && self.body[0].cell(0) != self.first.cell(0)
+            && (values == 2 || is_distribution(&numbers[1.min(numbers.len())..]));
+        let could_be_data =
+            self.repeat() || has_id || (!self.count_up() && is_distribution(numbers));
+        let are_names = numbers.iter().map(|it| it.to_bits()).collect::<HashSet<_>>().len()
+            == values
+            && numbers.iter().all(|number| number.fract() == 0.0);
+        let is_header = are_names && (self.are_whole_above_fractions() || !could_be_data);
+        Some(if is_header { self.header() } else { Verdict::Data })
     }
-    if words > 0 {
-        return ambiguous();
-    }
-    let is_header = match expect {
-        Expect::Predictions if first.cell(0).is_empty() => true,
-        Expect::Predictions if body.is_empty() => false,
-        // Whole numbers above whole numbers in one column are labels.
-        Expect::Predictions if values == 1 => {
-            let is_fraction = |cell: &str| value(cell).is_some_and(|number| number.fract() != 0.0);
-            let is_header = are_bare
-                && (none_bare_below || count_up && below().all(|cell| value(cell).is_none()));
-            if count_up && !is_header && !below().any(is_fraction) && tops.len() == 1 && !repeats {
-                notes.push(
-                    "the first line, 0, is read as data; if pandas wrote it as a \
-                     name, give --header"
-                        .into(),
-                );
+
+    /// pandas' 0, 1, 2, or other rising numbers beside a sign that this row is unlike the rest.
+    fn numbered_columns(&self) -> Option<Verdict> {
+        let (values, stand_out) = (self.valued.len(), self.are_whole_above_fractions());
+        let is_header = match self.count_up() && !self.repeat() {
+            true => values > 2 || (values == 2 && stand_out),
+            false => {
+                self.rise()
+                    && ((self.has_index() && self.are_bare())
+                        || (values > 2 && self.count(Top::Novel) > 0)
+                        || (values > 1 && stand_out && self.count(Top::Word) > 0))
             }
-            is_header
-        }
-        Expect::Predictions => {
-            let is_distribution = |numbers: &[f64]| {
-                let sum: f64 = numbers.iter().sum();
-                numbers.iter().all(|&number| number >= 0.0)
-                    && (sum == 1.0 || (sum - 100.0).abs() <= 2.0)
-            };
-            let counts_rows =
-                body.iter().all(|row| is_bare(row.cell(0))) && body[0].cell(0) != first.cell(0);
-            let has_id =
-                counts_rows && (values == 2 || is_distribution(&numbers[1.min(numbers.len())..]));
-            if count_up && repeats && !below().all(is_bare) {
-                return ambiguous();
-            }
-            let are_names = are_distinct && numbers.iter().all(|number| number.fract() == 0.0);
-            are_names
-                && (are_bare && none_bare_below
-                    || !repeats && !has_id && (count_up || !is_distribution(&numbers)))
-        }
-        _ if count_up && !repeats => values > 2 || values == 2 && none_bare_below,
-        _ => {
-            rise && (has_index && are_bare
-                || values > 2 && count(Top::Novel) > 0
-                || values > 1 && are_bare && none_bare_below && count(Top::Word) > 0)
-        }
-    };
-    if is_header && !count_up {
-        notes.push(format!("{text:?} is read as column names; if it is data, give --no-header"));
+        };
+        is_header.then(|| self.header())
     }
-    Ok(is_header)
+
+    fn header(&self) -> Verdict {
+        if self.count_up() { Verdict::Header } else { Verdict::OddHeader }
+    }
+
+    fn count(&self, wanted: Top) -> usize {
+        self.tops.iter().filter(|&&top| top == wanted).count()
+    }
+
+    fn lacks(&self, unwanted: &[Top]) -> bool {
+        !self.tops.iter().any(|top| unwanted.contains(top))
+    }
+
+    /// The cells under the values.
+    fn below(&self) -> impl Iterator<Item = &str> {
+        self.body.iter().flat_map(|row| self.valued.iter().map(|&column| row.cell(column)))
+    }
+
+    fn are_bare(&self) -> bool {
+        self.valued.iter().all(|&column| is_bare(self.first.cell(column)))
+    }
+
+    fn are_whole_above_fractions(&self) -> bool {
+        self.are_bare() && !self.body.is_empty() && !self.below().any(is_bare)
+    }
+
+    fn count_up(&self) -> bool {
+        self.are_bare() && self.numbers.iter().zip(0..).all(|(&it, place)| it == f64::from(place))
+    }
+
+    fn rise(&self) -> bool {
+        self.numbers.len() == self.valued.len() && self.numbers.is_sorted_by(|a, b| a < b)
+    }
+
+    /// Whether a later row has the same values.
+    fn repeat(&self) -> bool {
+        let same = |row: &Record| self.valued.iter().all(|&at| row.cell(at) == self.first.cell(at));
+        self.body.iter().any(same)
+    }
+
+    /// Whether the first column has no name, and names or counts the rows.
+    fn has_index(&self) -> bool {
+        let is_index = |(row, place): (&Record, u32)| match value(row.cell(0)) {
+            Some(index) => {
+                !self.below().any(is_bare) || [place, place + 1].map(f64::from).contains(&index)
+            }
+            None => !row.cell(0).is_empty(),
+        };
+        self.first.cell(0).is_empty()
+            && !self.body.is_empty()
+            && self.body.iter().zip(0..).all(is_index)
+    }
+}
+
+fn is_bare(cell: &str) -> bool {
+    cell.parse::<i64>().is_ok()
 }
 
 fn value(cell: &str) -> Option<f64> {

@@ -3,10 +3,15 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
+use decifuse_core::{Note, NoteKind};
+
 use super::blocks::{self, Blocks};
-use super::delimited::{Delimited, SPACES, Scanner};
+use super::delimited::Delimited;
+use super::format::{Expect, Field, Opened, Schema};
+use super::header;
+use super::record::Record;
+use super::scanner::{SPACES, Scanner};
 use super::text::{self, HEAD};
-use super::{Expect, Field, Opened, Schema, header};
 use crate::error::{Place, Result};
 use crate::spelling::number::{self, Readings};
 use crate::spelling::{self, counted, excerpt};
@@ -20,38 +25,6 @@ const NO_DELIMITER: u8 = 0xff;
 /// The rows that are looked at: so many cells, but at least so many rows.
 const SAMPLE_CELLS: usize = 800;
 const SAMPLE_ROWS: usize = 24;
-
-/// A row that is not blank.
-pub(super) struct Record {
-    pub cells: Vec<String>,
-    pub line: u64,
-    start: usize,
-}
-
-impl Record {
-    pub fn cell(&self, column: usize) -> &str {
-        self.cells.get(column).map_or("", String::as_str)
-    }
-
-    fn filled(&self) -> usize {
-        self.cells.iter().filter(|cell| !cell.is_empty()).count()
-    }
-
-    /// The number of cells up to the last that is filled.
-    fn extent(&self) -> usize {
-        self.cells.iter().rposition(|cell| !cell.is_empty()).map_or(0, |last| last + 1)
-    }
-
-    fn has_number(&self) -> bool {
-        self.cells.iter().any(|cell| Readings::of(cell).is_number())
-    }
-
-    fn is_comment(&self) -> bool {
-        self.cell(0)
-            .strip_prefix('#')
-            .is_some_and(|rest| rest.is_empty() || rest.starts_with([' ', '#']))
-    }
-}
 
 pub(super) fn open(mut blocks: Blocks, options: &ReadOptions, expect: Expect) -> Result<Opened> {
     let hinted = skip_preamble(&mut blocks, options.skip_lines.unwrap_or(0))?;
@@ -88,11 +61,10 @@ pub(super) fn open(mut blocks: Blocks, options: &ReadOptions, expect: Expect) ->
     let mut schema = Schema { format: describe(delimiter), ..Schema::default() };
     let titles = if options.skip_lines.is_some() { 0 } else { count_titles(&records) };
     if let Some(title) = records[..titles].iter().find(|record| !record.is_comment()) {
-        schema.notes.push(format!(
-            "skipped {} above the table, from {:?}; --skip-lines sets how many",
-            counted(titles, "line"),
-            excerpt(title.cells.join(" ").trim())
-        ));
+        let (lines, from) = (counted(titles, "line"), excerpt(title.cells.join(" ").trim()));
+        let note =
+            Note::new(NoteKind::Layout, format!("skipped {lines} above the table, from {from:?}"));
+        schema.notes.push(note.advise("skip-lines", "{} sets how many"));
     }
     records.drain(..titles);
     let has_row_names = mend_header(&mut records);
@@ -194,7 +166,9 @@ fn split(
                 .check(record.cells.len() + 1)
                 .and_then(|()| scanner.cell(&mut more))
             {
-                Ok(cell) => record.cells.push(spelling::bare(&spelling::decode(&cell)).to_owned()),
+                Ok(cell) => {
+                    record.cells.push(spelling::bare(&spelling::composed(&cell)).to_owned())
+                }
                 Err(kind) => return (records, Some(kind.at(Place::Line(record.line)))),
             }
         }

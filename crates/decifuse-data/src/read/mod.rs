@@ -5,6 +5,8 @@ mod blocks;
 pub(crate) mod cells;
 mod delimited;
 mod digits;
+mod format;
+mod frame;
 mod grid;
 mod header;
 mod layout;
@@ -12,15 +14,21 @@ pub(crate) mod npy;
 pub(crate) mod npz;
 #[cfg(feature = "parquet")]
 mod parquet;
+mod record;
+mod scanner;
 mod text;
 #[cfg(feature = "xlsx")]
 mod xlsx;
 
+use decifuse_core::Note;
+
 use self::cells::Chunk;
+use self::format::{Body, Opened};
+pub(crate) use self::format::{Declared, Expect, Mode, Schema};
 use crate::error::{Result, in_file};
 use crate::input::{Content, Window};
 use crate::spelling::names;
-use crate::{DateOrder, Decimal, ErrorKind, Input, ReadOptions, limits};
+use crate::{ErrorKind, Input, ReadOptions, limits};
 
 /// An open table.
 pub(crate) struct Reader {
@@ -32,83 +40,13 @@ pub(crate) struct Reader {
     rows: u64,
 }
 
-/// What is known of a table before its rows are read.
-#[derive(Default)]
-pub(crate) struct Schema {
-    /// The format, in words.
-    pub format: String,
-    pub fields: Vec<Field>,
-    /// Whether the file names its columns.
-    pub named: bool,
-    /// The column that the file declares to be the target.
-    pub target: Option<usize>,
-    pub decimal: Option<Decimal>,
-    pub notes: Vec<String>,
-}
-
-#[derive(Clone, Default)]
-pub(crate) struct Field {
-    /// As it is written: it may be blank, or a repeat.
-    pub name: String,
-    pub declared: Declared,
-    /// Whether the column is among the inputs, in a file that lists them.
-    pub is_input: Option<bool>,
-}
-
-/// The type that a file gives a column.
-#[derive(Clone, Copy, Default, PartialEq)]
-pub(crate) enum Declared {
-    #[default]
-    Nothing,
-    Number,
-    /// Every word is a category, even one that elsewhere means a missing value.
-    Nominal,
-    /// Dates written as text.
-    Date(Option<DateOrder>),
-    /// Dates held as days since 1970.
-    Days,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Mode {
-    Skip,
-    /// Cells that spell numbers become numbers.
-    Values,
-    /// Cells keep their spelling.
-    Words,
-}
-
-/// What the caller knows of the table, which helps where its layout is in doubt.
-#[derive(Clone, Copy)]
-pub(crate) enum Expect<'a> {
-    /// Several columns of any kind.
-    Table,
-    /// The columns that a model was fitted on, with their names if they had any.
-    Features { names: &'a [String], count: usize },
-    /// A column of labels, or columns of probabilities whose names may be numbers.
-    Predictions,
-}
-
-/// The rows of a table in one format.
-trait Body: Send {
-    /// Some more rows, about `blocks` times what suits the cache; no chunks at the end.
-    fn read(
-        &mut self,
-        modes: &[Mode],
-        blocks: usize,
-        notes: &mut Vec<String>,
-    ) -> Result<Vec<Chunk>>;
-
-    /// About how many rows there are in all, going by those read so far, or 0.
-    fn expected_rows(&self) -> u64;
-}
-
-type Opened = (Schema, Box<dyn Body>);
-
 impl Reader {
     pub fn open(input: &Input, options: &ReadOptions, expect: Expect) -> Result<Self> {
         in_file(input.name(), || {
-            let (mut schema, body) = open(input.open()?, options, expect)?;
+            let (mut schema, body) = match input.as_frame() {
+                Some(frame) => frame::open(frame)?,
+                None => open(input.open()?, options, expect)?,
+            };
             limits::COLUMNS.check(schema.fields.len())?;
             schema.decimal = options.decimal.or(schema.decimal);
             let modes = vec![Mode::Values; schema.fields.len()];
@@ -138,8 +76,8 @@ impl Reader {
     }
 
     /// The notes so far, each naming the file.
-    pub fn notes(&self) -> Vec<String> {
-        self.schema.notes.iter().map(|note| format!("{}: {note}", self.file)).collect()
+    pub fn notes(&self) -> Vec<Note> {
+        self.schema.notes_in(&self.file)
     }
 
     fn gather(&mut self, blocks: usize, is_to_the_end: bool) -> Result<Chunk> {
@@ -193,7 +131,13 @@ fn open(content: Content, options: &ReadOptions, expect: Expect) -> Result<Opene
             unsupported("compression other than gzip", "decompress the file first")
         }
         [0x80, 2..=5, ..] => unsupported("a Python pickle", "save it as CSV or with numpy.save"),
-        _ => text::open(content, options, expect),
+        _ => {
+            let mut blocks = text::decode(content, options)?;
+            match arff::begins(blocks.peek(text::HEAD)?.0) {
+                true => arff::open(blocks),
+                false => layout::open(blocks, options, expect),
+            }
+        }
     }
 }
 
@@ -211,11 +155,4 @@ fn open_archive(window: Window, options: &ReadOptions, expect: Expect) -> Result
         remedy: "build with the feature `xlsx`",
     }
     .into())
-}
-
-/// Runs another crate's decoder, which may meet a damaged file with a panic.
-#[cfg(any(feature = "parquet", feature = "xlsx"))]
-fn contain_panics<T>(format: &'static str, decode: impl FnOnce() -> Result<T>) -> Result<T> {
-    let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(decode));
-    outcome.unwrap_or_else(|_| Err(ErrorKind::malformed(format, "it is damaged").into()))
 }

@@ -3,8 +3,12 @@
 use std::io::Read;
 use std::ops::Range;
 
+use decifuse_core::Note;
+use npyz::{DType, Endianness, NpyHeader, Order};
+
 use super::cells::{Cells, Chunk};
-use super::{Body, Field, Mode, Opened, Schema, text};
+use super::format::{Body, Field, Mode, Opened, Schema};
+use super::text;
 use crate::error::Result;
 use crate::input::Window;
 use crate::{Decimal, ErrorKind, limits};
@@ -37,32 +41,10 @@ fn malformed(reason: impl ToString) -> ErrorKind {
 
 impl Array {
     pub fn open(mut window: Window) -> Result<Self> {
-        let mut read = |length: usize| {
-            let mut bytes = vec![0; length];
-            window
-                .read_exact(&mut bytes)
-                .map(|()| bytes)
-                .map_err(|_| malformed("the header is cut short"))
-        };
-        let start = read(8)?;
-        if !start.starts_with(MAGIC) {
-            return Err(malformed("it has no header").into());
-        }
-        let field = read(if start[6] == 1 { 2 } else { 4 })?;
-        let length = field.iter().rfold(0, |length, &byte| length << 8 | usize::from(byte));
-        limits::HEADER.check(length)?;
-        let header = String::from_utf8_lossy(&read(length)?).replace('"', "'");
-        let entry = |key: &str| {
-            let value =
-                header.split_once(&format!("'{key}'")).and_then(|(_, rest)| rest.split_once(':'));
-            value
-                .map(|(_, value)| value.trim_start())
-                .ok_or_else(|| malformed(format!("the header has no {key}")))
-        };
-        let element = Element::parse(entry("descr")?)?;
-        let is_fortran = entry("fortran_order")?.starts_with("True");
-        let shape = parse_shape(entry("shape")?)
-            .ok_or_else(|| malformed("the shape is not a tuple of sizes"))?;
+        let (header, length) = read_header(&mut window)?;
+        let (element, is_fortran) =
+            (Element::of(&header.dtype())?, header.order() == Order::Fortran);
+        let shape: Vec<usize> = header.shape().iter().map(|&size| size as usize).collect();
         let (members, rows, columns) = match shape[..] {
             [rows] => (1, rows, 1),
             [rows, columns] => (1, rows, columns),
@@ -72,7 +54,7 @@ impl Array {
                 return Err(ErrorKind::Unsupported { what, remedy: "save one of 1, 2 or 3" }.into());
             }
         };
-        let data = window.slice((8 + field.len() + length) as u64, u64::MAX);
+        let data = window.slice(length, u64::MAX);
         let claimed = shape
             .iter()
             .try_fold(element.size as u64, |size, &length| size.checked_mul(length as u64));
@@ -141,7 +123,7 @@ impl Array {
         }
         let bytes = &self.scratch;
         match (kind, size) {
-            (b'f', 2) => convert(bytes, out, |b| half(u16::from_ne_bytes(b))),
+            (b'f', 2) => convert(bytes, out, |b| half::f16::from_ne_bytes(b).into()),
             (b'f', 4) => convert(bytes, out, |b| f32::from_ne_bytes(b).into()),
             (b'f', _) => convert(bytes, out, f64::from_ne_bytes),
             (b'i', 1) => convert(bytes, out, |b| i8::from_ne_bytes(b).into()),
@@ -207,7 +189,7 @@ impl Body for Table {
     fn expected_rows(&self) -> u64 {
         self.array.rows as u64
     }
-    fn read(&mut self, modes: &[Mode], blocks: usize, _: &mut Vec<String>) -> Result<Vec<Chunk>> {
+    fn read(&mut self, modes: &[Mode], blocks: usize, _: &mut Vec<Note>) -> Result<Vec<Chunk>> {
         let array = &mut self.array;
         let count = ((blocks << 17) / (array.columns * array.element.size.max(8))).max(1);
         let rows = self.next..array.rows.min(self.next + count);
@@ -238,53 +220,48 @@ impl Body for Table {
 }
 
 impl Element {
-    fn parse(descr: &str) -> Result<Self, ErrorKind> {
-        let code = descr
-            .strip_prefix('\'')
-            .and_then(|rest| rest.split('\'').next())
-            .unwrap_or("structured");
-        let parse = || {
-            let &[order @ (b'<' | b'>' | b'|' | b'='), kind, ..] = code.as_bytes() else {
-                return None;
-            };
-            let size = match (kind, code.get(2..)?.parse::<usize>().ok()?) {
-                (b'f', size @ (2 | 4 | 8))
-                | (b'i' | b'u', size @ (1 | 2 | 4 | 8))
-                | (b'b', size @ 1) => size,
-                (b'S', length @ 1..=65_536) => length,
-                (b'U', length @ 1..=65_536) => length * 4,
-                _ => return None,
-            };
-            Some(Self { kind, size, is_big_endian: order == b'>' })
-        };
-        parse().ok_or_else(|| ErrorKind::Unsupported {
-            what: format!(
-                "an array of type {:?}",
-                crate::spelling::excerpt(&code.replace("|O", "object"))
-            ),
-            remedy: "convert it with astype(float) or astype(str) before saving it",
-        })
+    fn of(dtype: &DType) -> Result<Self, ErrorKind> {
+        let DType::Plain(code) = dtype else { return Err(unsupported("structured")) };
+        let (kind, size) = (code.type_char().to_str().as_bytes()[0], code.num_bytes().unwrap_or(0));
+        match (kind, size) {
+            (b'f', 2 | 4 | 8)
+            | (b'i' | b'u', 1 | 2 | 4 | 8)
+            | (b'b', 1)
+            | (b'S' | b'U', 1..=65_536) => {
+                Ok(Self { kind, size, is_big_endian: code.endianness() == Endianness::Big })
+            }
+            _ => Err(unsupported(&code.to_string().replace("|O", "object"))),
+        }
     }
 }
 
-fn parse_shape(text: &str) -> Option<Vec<usize>> {
-    let sizes = text.strip_prefix('(')?.split_once(')')?.0.split(',').map(str::trim);
-    sizes
-        .filter(|size| !size.is_empty())
-        .take(64)
-        .map(|size| size.trim_end_matches('L').parse().ok())
-        .collect()
+fn unsupported(dtype: &str) -> ErrorKind {
+    let remedy = "convert it with astype(float) or astype(str) before saving it";
+    ErrorKind::Unsupported { what: format!("an array of type {dtype:?}"), remedy }
 }
 
-/// The value of an IEEE half-precision number.
-pub(super) fn half(bits: u16) -> f64 {
-    let (exponent, fraction) = (i32::from(bits >> 10 & 31), f64::from(bits & 1023));
-    let size = match exponent {
-        0 => fraction * 2f64.powi(-24),
-        31 => f64::NAN,
-        _ => (1024.0 + fraction) * 2f64.powi(exponent - 25),
+/// The header and its length. npyz trusts the lengths, sizes and nesting that a header claims, so
+/// those are bounded first.
+fn read_header(window: &mut Window) -> Result<(NpyHeader, u64)> {
+    let mut bytes = Vec::new();
+    window.by_ref().take(12).read_to_end(&mut bytes)?;
+    let (start, length) = match bytes[..] {
+        [.., 1, _, a, b, _, _] => (10, u32::from_le_bytes([a, b, 0, 0])),
+        [.., a, b, c, d] => (12, u32::from_le_bytes([a, b, c, d])),
+        _ => (0, 0),
     };
-    if bits >> 15 == 0 { size } else { -size }
+    limits::NPY_HEADER.check(length)?;
+    window.take(length.into()).read_to_end(&mut bytes)?;
+    let text = bytes
+        .get(start..start + length as usize)
+        .ok_or_else(|| malformed("the header is cut short"))?;
+    if text.iter().filter(|byte| b"([{".contains(byte)).count() > 2 {
+        return Err(unsupported("structured").into());
+    }
+    if text.iter().filter(|byte| byte.is_ascii_digit()).count() > 19 {
+        return Err(malformed("the header claims a shape that no file could hold").into());
+    }
+    Ok((NpyHeader::from_reader(&bytes[..]).map_err(malformed)?, (start + text.len()) as u64))
 }
 
 fn convert<T: Float, const SIZE: usize>(

@@ -3,6 +3,7 @@
 use std::io::{BufReader, Read};
 
 use bytes::Bytes;
+use decifuse_core::Note;
 use parquet::basic::{ConvertedType, LogicalType, TimeUnit, Type};
 use parquet::column::reader::{ColumnReader, ColumnReaderImpl};
 use parquet::data_type::DataType;
@@ -12,7 +13,8 @@ use parquet::schema::types::ColumnDescriptor;
 use rayon::prelude::*;
 
 use super::cells::{Cells, Chunk};
-use super::{Body, Declared, Field, Mode, Opened, Schema, contain_panics, npy, text};
+use super::format::{Body, Declared, Field, Mode, Opened, Schema, contain_panics};
+use super::text;
 use crate::error::Result;
 use crate::input::Window;
 use crate::spelling::date::SECONDS_A_DAY;
@@ -112,7 +114,7 @@ impl Meaning {
                 cells.push_number(self.scaled(digits as f64));
             }
             (Self::Half, &[low, high]) => {
-                cells.push_number(npy::half(u16::from_le_bytes([low, high])))
+                cells.push_number(half::f16::from_le_bytes([low, high]).into())
             }
             (Self::Bytes, _) => cells.push_word(&format!("{bytes:02x?}")),
             _ => text::push(cells, bytes, mode, Decimal::Point),
@@ -141,7 +143,7 @@ impl Body for Parquet {
     fn expected_rows(&self) -> u64 {
         self.file.metadata().file_metadata().num_rows() as u64
     }
-    fn read(&mut self, modes: &[Mode], blocks: usize, _: &mut Vec<String>) -> Result<Vec<Chunk>> {
+    fn read(&mut self, modes: &[Mode], blocks: usize, _: &mut Vec<Note>) -> Result<Vec<Chunk>> {
         contain_panics(FORMAT, || self.read_rows(modes, ((blocks << 14) / modes.len()).max(256)))
     }
 }
@@ -206,12 +208,7 @@ fn read_column(
             run.read(reader, |cells, &value| cells.push_number(value.into()))
         }
         ColumnReader::DoubleColumnReader(reader) => match run.decode(reader)? {
-            (_, numbers)
-                if numbers.len() == rows
-                    && numbers.iter().fold(true, |all, number| all & !number.is_infinite()) =>
-            {
-                Ok(Cells { numbers, ..Cells::default() })
-            }
+            (_, numbers) if numbers.len() == rows => Ok(Cells::of_numbers(numbers)),
             decoded => run.spread(decoded, |cells, &value| cells.push_number(value)),
         },
         ColumnReader::ByteArrayColumnReader(reader) => {

@@ -2,13 +2,14 @@
 
 use std::sync::{Mutex, PoisonError};
 
-use encoding_rs::Encoding;
+use decifuse_core::{Note, NoteKind};
+use encoding_rs::{Encoding, UTF_8};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use rayon::prelude::*;
 
-use super::blocks::{self, Block, Blocks};
+use super::blocks::{Block, Blocks};
 use super::cells::{Cells, Chunk};
-use super::{Body, Expect, Mode, Opened, arff, layout};
+use super::format::{Body, Mode};
 use crate::error::Result;
 use crate::input::Content;
 use crate::spelling::{self, number};
@@ -26,7 +27,8 @@ pub(super) trait Syntax: Send + Sync + 'static {
     fn parse(&self, block: &Block, modes: &[Mode]) -> Result<(Chunk, Option<u64>)>;
 }
 
-pub(super) fn open(content: Content, options: &ReadOptions, expect: Expect) -> Result<Opened> {
+/// The text of `content`, in the encoding of its byte-order mark, else of the option, else UTF-8.
+pub(super) fn decode(content: Content, options: &ReadOptions) -> Result<Blocks> {
     let named = |label: &String| {
         Encoding::for_label(label.as_bytes()).ok_or_else(|| ErrorKind::BadOption {
             option: "--encoding",
@@ -34,17 +36,12 @@ pub(super) fn open(content: Content, options: &ReadOptions, expect: Expect) -> R
             expected: "a name such as utf-16le, windows-1251 or shift_jis".into(),
         })
     };
-    let encoding = options.encoding.as_ref().map(named).transpose()?;
+    // UTF-8 is passed through, so that a fault in it is found and not replaced.
+    let encoding = options.encoding.as_ref().map(named).transpose()?.filter(|&it| it != UTF_8);
     let length = if let Content::Window(window) = &content { window.length() } else { 0 };
-    let stream = content.into_stream();
-    let text = DecodeReaderBytesBuilder::new().encoding(encoding).bom_override(true).build(stream);
-    let mut blocks = Blocks::new(Box::new(text), length);
-    let head = blocks.peek(HEAD)?.0;
-    let controls = head.iter().filter(|&&byte| byte < b'\t' || (0x0e..0x1b).contains(&byte));
-    if controls.count() * 16 > head.len() {
-        return Err(ErrorKind::Binary.into());
-    }
-    if arff::begins(head) { arff::open(blocks) } else { layout::open(blocks, options, expect) }
+    let mut decoder = DecodeReaderBytesBuilder::new();
+    decoder.encoding(encoding).bom_override(true).utf8_passthru(encoding.is_none()).strip_bom(true);
+    Ok(Blocks::new(Box::new(decoder.build(content.into_stream())), length, encoding))
 }
 
 pub(super) fn body(blocks: Blocks, syntax: impl Syntax) -> Box<dyn Body> {
@@ -63,24 +60,16 @@ struct Seen {
     rows: u64,
     empty_row: Option<u64>,
     has_noted_empty_row: bool,
-    has_noted_encoding: bool,
 }
 
 struct Parsed {
     chunk: Chunk,
     bytes: usize,
     empty_row: Option<u64>,
-    /// The first line that is not UTF-8.
-    foreign_line: Option<u64>,
 }
 
 impl<S: Syntax> Body for Text<S> {
-    fn read(
-        &mut self,
-        modes: &[Mode],
-        count: usize,
-        notes: &mut Vec<String>,
-    ) -> Result<Vec<Chunk>> {
+    fn read(&mut self, modes: &[Mode], count: usize, notes: &mut Vec<Note>) -> Result<Vec<Chunk>> {
         // A wide table gets larger blocks, so that each column still has a run of cells.
         let size = (modes.len() << 9).clamp(1 << 17, 1 << 22);
         let (syntax, queue) = (&self.syntax, Mutex::new((&mut self.blocks, 0..)));
@@ -90,7 +79,11 @@ impl<S: Syntax> Body for Text<S> {
             let (block, place) =
                 (queue.0.next(size, |text| syntax.last_end(text)).transpose()?, queue.1.next());
             drop(queue);
-            Some((place, block.and_then(|block| parse(syntax, &block, modes))))
+            let parse = |block: Block| {
+                let (chunk, empty_row) = syntax.parse(&block, modes)?;
+                Ok(Parsed { chunk, bytes: block.text.len(), empty_row })
+            };
+            Some((place, block.and_then(parse)))
         };
         let mut parsed: Vec<_> =
             (0..count).into_par_iter().with_max_len(1).filter_map(parse_next).collect();
@@ -104,16 +97,8 @@ impl<S: Syntax> Body for Text<S> {
     }
 }
 
-fn parse(syntax: &impl Syntax, block: &Block, modes: &[Mode]) -> Result<Parsed> {
-    let (chunk, empty_row) = syntax.parse(block, modes)?;
-    let valid = Encoding::utf8_valid_up_to(&block.text);
-    let foreign_line =
-        (valid < block.text.len()).then(|| block.line + blocks::count_lines(&block.text[..valid]));
-    Ok(Parsed { chunk, bytes: block.text.len(), empty_row, foreign_line })
-}
-
 impl Seen {
-    fn add(&mut self, parsed: Parsed, notes: &mut Vec<String>) -> Chunk {
+    fn add(&mut self, parsed: Parsed, notes: &mut Vec<Note>) -> Chunk {
         let rows = &parsed.chunk.rows;
         self.bytes += parsed.bytes as u64;
         self.rows += rows.count as u64;
@@ -122,14 +107,8 @@ impl Seen {
             && line < last
             && !std::mem::replace(&mut self.has_noted_empty_row, true)
         {
-            notes.push(format!("rows with every cell empty, as on line {line}, are skipped"));
-        }
-        if let Some(line) = parsed.foreign_line
-            && !std::mem::replace(&mut self.has_noted_encoding, true)
-        {
-            notes.push(format!(
-                "line {line} is not UTF-8 and is read as Windows-1252; --encoding names another"
-            ));
+            let text = format!("rows with every cell empty, as on line {line}, are skipped");
+            notes.push(Note::new(NoteKind::RowsLeftOut, text));
         }
         parsed.chunk
     }
@@ -140,7 +119,7 @@ pub(super) fn push(cells: &mut Cells, text: &[u8], mode: Mode, decimal: Decimal)
     match number(text, mode, decimal) {
         Some(number) => cells.push_number(number),
         None if mode == Mode::Skip => {}
-        None => cells.push_word(spelling::bare(&spelling::decode(text))),
+        None => cells.push_word(spelling::bare(&spelling::composed(text))),
     }
 }
 

@@ -3,9 +3,11 @@
 use std::io::{BufReader, Cursor, Write};
 
 use calamine::{DataRef, Reader, SheetType, SheetVisible, Xlsx};
+use decifuse_core::{Note, NoteKind};
 
 use super::blocks::Blocks;
-use super::{Expect, Opened, contain_panics, layout};
+use super::format::{Expect, Opened, contain_panics};
+use super::layout;
 use crate::error::Result;
 use crate::input::Window;
 use crate::spelling::{listed, names};
@@ -22,17 +24,18 @@ fn malformed(reason: impl ToString) -> ErrorKind {
 pub(super) fn open(window: Window, options: &ReadOptions, expect: Expect) -> Result<Opened> {
     let (name, others, sheet) = contain_panics(FORMAT, || choose(window, options))?;
     let options = ReadOptions { delimiter: Some("comma".into()), ..options.clone() };
-    let (mut schema, body) =
-        layout::open(Blocks::new(Box::new(Cursor::new(sheet.padded()?)), 0), &options, expect)?;
+    let (mut schema, body) = layout::open(
+        Blocks::new(Box::new(Cursor::new(sheet.padded()?)), 0, None),
+        &options,
+        expect,
+    )?;
     schema.format = format!("sheet {name:?} of a workbook");
     schema.decimal = schema
         .decimal
         .filter(|&mark| mark == Decimal::Comma || options.decimal.is_some() || sheet.has_fraction);
     if !others.is_empty() {
-        schema.notes.push(format!(
-            "read the sheet {name:?}; --sheet names another, of {}",
-            listed(&others)
-        ));
+        let text = format!("read the sheet {name:?}, and not {}", listed(&others));
+        schema.notes.push(Note::new(NoteKind::Layout, text).advise("sheet", "{} names another"));
     }
     Ok((schema, body))
 }

@@ -8,12 +8,12 @@ use std::borrow::Cow;
 
 use unicode_normalization::{UnicodeNormalization, is_nfc};
 
-/// The text of `bytes`, which are UTF-8 or else Windows text, with its accents composed.
-pub(crate) fn decode(bytes: &[u8]) -> Cow<'_, str> {
+/// The text of `bytes`, with its accents composed. Binary strings are escaped, which keeps them apart.
+pub(crate) fn composed(bytes: &[u8]) -> Cow<'_, str> {
     match str::from_utf8(bytes) {
         Ok(text) if text.is_ascii() || is_nfc(text) => text.into(),
         Ok(text) => text.nfc().collect(),
-        Err(_) => encoding_rs::WINDOWS_1252.decode_without_bom_handling(bytes).0,
+        Err(_) => bytes.escape_ascii().to_string().into(),
     }
 }
 

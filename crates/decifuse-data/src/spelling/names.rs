@@ -70,12 +70,9 @@ pub(crate) fn resolve<'a>(
 
 /// The nearest of `names` to one that was not found, or else a list of them.
 pub(crate) fn hint(names: &[String], wanted: &str) -> String {
-    let short = |name: &str| fold(&super::excerpt(name));
-    let wanted = short(wanted);
-    let scored = names.iter().map(|name| (strsim::jaro_winkler(&short(name), &wanted), name));
-    match scored.max_by(|a, b| a.0.total_cmp(&b.0)) {
-        Some((score, name)) if score > 0.9 => format!("the nearest name is {name:?}"),
-        _ => format!("the columns are {}", listed(names)),
+    match decifuse_core::nearest(wanted, names) {
+        Some(name) => format!("the nearest name is {name:?}"),
+        None => format!("the columns are {}", listed(names)),
     }
 }
 

@@ -65,7 +65,7 @@ fn a_bad_array_is_refused() {
     check(npy("<f4", 'C', "2, 2", values(&[0.5, 0.5, f32::NAN, 0.5])), &["m1.csv, row 2", "NaN"]);
     check(
         npy("<f4", 'C', "2, 1, 2", values(&[0.5, 0.5, 3.0, 4.0])),
-        &["member 2, row 1", "sums to 7"],
+        &["member 2, row 1", "sum to 7"],
     );
     check(npy("<f4", 'C', "2, 2", values(&[0.5; 3])), &["claims"]);
     check(npy("<f4", 'C', "4000000000000, 4000000000000", []), &["claims"]);

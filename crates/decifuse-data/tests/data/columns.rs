@@ -69,7 +69,7 @@ fn na_is_a_class_beside_words_and_missing_beside_numbers() {
     let text = "\u{feff}x,region\r\n1,NA\r\n2,SA\r\n3,EU\r\n";
     let data = read(text.replace("EU", "NA"));
     assert_eq!(data.classes.names(), ["NA", "SA"]);
-    assert_noted(&data.notes, &["--missing NA"]);
+    assert_noted(&data.notes, &["\"NA\"", "--missing"]);
     assert_eq!(try_read(text, "missing = ['NA']").unwrap().classes.names(), ["EU", "SA"]);
 
     let data = read("x,y\n1,0\n2,NA\n3,1\n4,\n");

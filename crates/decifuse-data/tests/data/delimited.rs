@@ -45,9 +45,7 @@ fn a_table_reads_the_same_however_it_is_saved() {
     let utf16 = |bytes: fn(u16) -> [u8; 2]| {
         format!("\u{feff}{CLEAN}").encode_utf16().flat_map(bytes).collect()
     };
-    let windows = CLEAN.chars().map(|c| c as u8).collect();
-    let encoded =
-        [utf16(u16::to_le_bytes), utf16(u16::to_be_bytes), windows, gzip(CLEAN.as_bytes())];
+    let encoded = [utf16(u16::to_le_bytes), utf16(u16::to_be_bytes), gzip(CLEAN.as_bytes())];
     for content in texts.map(String::into_bytes).into_iter().chain(encoded) {
         let shown = String::from_utf8_lossy(&content);
         let data = try_read(&content, "").unwrap_or_else(|error| panic!("{error} in\n{shown}"));
@@ -150,4 +148,26 @@ fn a_file_with_no_rows_says_so() {
         assert_fails(try_read(text, ""), &["file.csv", "no rows"]);
     }
     assert_fails(Dataset::read("no/such.csv", &options("")), &["no/such.csv"]);
+}
+
+#[test]
+fn text_is_utf8_unless_a_mark_or_the_option_says_otherwise() {
+    let text = table("x,y", 30_000, |row| {
+        format!("{},{}", row % 7, if row < 29_000 { "no" } else { "да" })
+    });
+    let russian = encoding_rs::WINDOWS_1251.encode(&text).0;
+    assert_fails(try_read(&russian, ""), &["line 29002", "not UTF-8", "--encoding"]);
+    assert_fails(try_read(&russian, "encoding = 'utf-8'"), &["line 29002", "--encoding"]);
+    assert_fails(try_read(b"caf\xe9,y\n1,a\n2,b\n", ""), &["line 1", "--encoding"]);
+    assert_fails(
+        try_read(b"x,y\n1,a\n2,\x81\n", "encoding = 'shift_jis'"),
+        &["line 3", "not Shift_JIS"],
+    );
+    let marked = format!("\u{feff}{text}");
+    for content in [&russian[..], marked.as_bytes()] {
+        assert_eq!(
+            try_read(content, "encoding = 'windows-1251'").unwrap().classes.names(),
+            ["no", "да"]
+        );
+    }
 }

@@ -12,7 +12,10 @@ fn scores(values: &[f64]) -> Vec<f32> {
     fit(&table).encode_all(&table).unwrap().into_iter().collect()
 }
 
-fn predict(encoder: &Encoder, text: &str) -> Result<(Array2<f32>, Vec<String>), Error> {
+fn predict(
+    encoder: &Encoder,
+    text: &str,
+) -> Result<(Array2<f32>, Vec<decifuse_data::Note>), Error> {
     let mut batches = Batches::open(input(text), &options(""), encoder)?;
     let parts =
         batches.by_ref().map(|table| encoder.encode_all(&table?)).collect::<Result<Vec<_>, _>>()?;
@@ -35,7 +38,7 @@ fn features_are_imputed_and_standardised_from_the_given_rows_only() {
     let found = encoder.encode(&data.features, &[0, 1, 2, 4]).unwrap();
     assert!((&found - &expected).iter().all(|gap| gap.abs() < 1e-4), "{found}");
     assert_eq!(encoder.sources(), ["x", "c", "c"]);
-    assert_noted(&encoder.unseen(&data.features).unwrap(), &["\"c\"", "\"r\"", "1 row"]);
+    assert_noted(&predict(&encoder, "x,c\n1,p\n1000,r\n").unwrap().1, &["\"c\"", "\"r\"", "1 row"]);
 }
 
 #[test]

@@ -12,7 +12,7 @@ mod predictions;
 mod properties;
 mod scores;
 
-use decifuse_data::{Column, Dataset, Error, Input, ReadOptions};
+use decifuse_data::{Column, Dataset, Error, Input, Note, ReadOptions};
 
 fn input(content: impl AsRef<[u8]>) -> Input {
     Input::bytes("file.csv", content.as_ref())
@@ -87,7 +87,10 @@ fn assert_fails<T>(result: Result<T, Error>, parts: &[&str]) {
 }
 
 #[track_caller]
-fn assert_noted(notes: &[String], parts: &[&str]) {
-    let has_all = |note: &String| parts.iter().all(|part| note.contains(part));
+fn assert_noted(notes: &[Note], parts: &[&str]) {
+    let has_all = |note: &Note| {
+        let note = note.spelt(|option| format!("--{option}"));
+        parts.iter().all(|part| note.contains(part))
+    };
     assert!(notes.iter().any(has_all), "none of {notes:?} has {parts:?}");
 }

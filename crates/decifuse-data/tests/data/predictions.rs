@@ -16,7 +16,7 @@ pub struct Read {
     pub classes: Vec<String>,
     /// In hundredths.
     pub values: Vec<i32>,
-    pub notes: Vec<String>,
+    pub notes: Vec<decifuse_data::Note>,
 }
 
 fn hundredths<'a>(values: impl IntoIterator<Item = &'a f32>) -> Vec<i32> {

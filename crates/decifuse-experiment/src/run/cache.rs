@@ -7,7 +7,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use xxhash_rust::xxh3::xxh3_128;
 
-use super::output::write_file;
+use super::files::write_file;
 use crate::{Error, Result};
 
 const SEAL_BYTES: usize = 16;

@@ -4,7 +4,7 @@ use decifuse::reject::{self, Outcome};
 use decifuse::stages::CrossFitted;
 use decifuse::{EnsembleParams, Rule};
 
-use super::SplitEvidence;
+use super::task::{SplitEvidence, seconds};
 use crate::Result;
 
 /// What one combiner did on one split.
@@ -33,21 +33,21 @@ impl CombinerRun {
         calibrated: Option<&SplitEvidence>,
     ) -> Result<Self> {
         let start = Instant::now();
-        let rehearsal = params.rehearse(&plain.training)?;
+        let cross_fitted = params.cross_fit(&plain.training)?;
         let fitted = Instant::now();
-        let probabilities = rehearsal.decider.probabilities(plain.test.batch())?;
+        let probabilities = cross_fitted.decider.probabilities(plain.test.batch())?;
         let seconds = seconds(start, fitted);
 
         let guaranteed = calibrated.map(|split| -> Result<_> {
-            let rehearsal = params.rehearse(&split.training)?;
-            Ok((rehearsal.decider.probabilities(split.test.batch())?, rehearsal, split))
+            let cross_fitted = params.cross_fit(&split.training)?;
+            Ok((cross_fitted.decider.probabilities(split.test.batch())?, cross_fitted, split))
         });
         let guaranteed = guaranteed.transpose()?;
         let counts = |rule: &Rule| match &guaranteed {
-            Some((probabilities, rehearsal, split)) if rule.is_guarantee() => {
-                apply(rule, rehearsal, probabilities, split)
+            Some((probabilities, cross_fitted, split)) if rule.is_guarantee() => {
+                apply(rule, cross_fitted, probabilities, split)
             }
-            _ => apply(rule, &rehearsal, &probabilities, plain),
+            _ => apply(rule, &cross_fitted, &probabilities, plain),
         };
         let rules = rules.iter().map(counts).collect::<Result<_>>()?;
         Ok(Self { probabilities: probabilities.as_slice().to_vec(), rules, seconds })
@@ -57,20 +57,15 @@ impl CombinerRun {
 /// A max error that cannot be certified gives no model, and so answers no row.
 fn apply(
     rule: &Rule,
-    rehearsal: &CrossFitted,
+    cross_fitted: &CrossFitted,
     probabilities: &reject::Scores<'_>,
     split: &SplitEvidence,
 ) -> Result<Outcome> {
     let labels = split.test.rows().labels();
-    match rehearsal.gate(rule, split.calibration.as_ref()) {
+    match cross_fitted.policy(rule, split.calibration.as_ref()) {
         Err(decifuse::Error::Reject(reject::Error::Uncertified(_))) => {
             Ok(Outcome { rows: labels.len(), ..Outcome::default() })
         }
-        gate => Ok(Outcome::new(&gate?, probabilities, labels)?),
+        policy => Ok(Outcome::new(&policy?.decisions(probabilities), labels)?),
     }
-}
-
-/// The seconds of a fit, and of the prediction that has just followed it.
-pub(super) fn seconds(start: Instant, fitted: Instant) -> [f64; 2] {
-    [fitted - start, fitted.elapsed()].map(|time| time.as_secs_f64())
 }

@@ -1,8 +1,10 @@
 //! One data set, read and split.
 
 use decifuse::data::{Encoder, Input};
-use decifuse::stages::{Rows, Trainer};
-use decifuse::{Classes, Dataset, LabelledProfiles, Profiles, Rule, Seed, Table};
+use decifuse::stages::{Fitting, Rows, Supplied, TrainingData};
+use decifuse::{
+    Classes, Dataset, Ensemble, LabelledProfiles, Note, RejectOptions, Rule, Seed, Table,
+};
 use decifuse_numeric::folds::Split;
 
 use super::cache::hash;
@@ -20,7 +22,7 @@ pub(super) struct SplitDataset {
     pub splits: Vec<Split>,
     pub protocol: String,
     pub rules: Vec<Rule>,
-    pub notes: Vec<String>,
+    pub notes: Vec<Note>,
     /// Of the data as it was read, so that any change counts and a mere resaving does not.
     pub hash: u128,
     pub seed: Seed,
@@ -28,7 +30,7 @@ pub(super) struct SplitDataset {
 
 pub(super) enum Body {
     Table(Table),
-    Saved { members: Vec<String>, profiles: Profiles<'static> },
+    Saved(Supplied<'static>),
 }
 
 impl SplitDataset {
@@ -43,7 +45,7 @@ impl SplitDataset {
         Self::new(
             source,
             experiment,
-            Body::Saved { members, profiles },
+            Body::Saved(Supplied::new(members, profiles)?),
             content,
             (classes, rows, notes),
         )
@@ -72,7 +74,7 @@ impl SplitDataset {
         experiment: &Experiment,
         body: Body,
         content: Vec<u128>,
-        (classes, mut rows, mut notes): (Classes, Rows, Vec<String>),
+        (classes, mut rows, mut notes): (Classes, Rows, Vec<Note>),
     ) -> Result<Self> {
         let (name, protocol) = (source.name.clone(), &experiment.protocol);
         if protocol.kind == Some(ProtocolKind::TimeOrdered) && rows.time_order().is_none() {
@@ -86,11 +88,11 @@ impl SplitDataset {
             time_order: time_order.as_deref(),
         };
         // The name is left out of the seed, so that renaming a file changes no result.
-        let seed = Seed::new(experiment.seed);
+        let seed = Seed::new(experiment.settings.seed.unwrap_or_default());
         let (repeats, words) =
             protocol.splits(layout, seed.derive("splits")).map_err(|error| error.within(&name))?;
         let rare = rows.rare_classes(classes.names(), repeats[0].len());
-        notes.extend(rare.into_iter().map(|note| format!("{name}: {note}")));
+        notes.extend(rare.into_iter().map(|note| note.within(&name)));
 
         let rules = experiment.rules.iter().map(|options| options.rule(&classes));
         let rules: Vec<Rule> =
@@ -98,9 +100,16 @@ impl SplitDataset {
         let training = rows.select(&repeats[0][0].train);
         let members = experiment.pools.iter().map(|(_, pool)| match &body {
             Body::Table(table) => {
-                Ok(Trainer::new(table, classes.count(), &training, pool, seed, &())?.0.members())
+                let data = TrainingData {
+                    classes: &classes,
+                    rows: &training,
+                    table: Some(table),
+                    supplied: None,
+                };
+                Ok(Fitting::new(&Ensemble::params().pool(pool.clone()), data, false, &())?
+                    .members())
             }
-            Body::Saved { members, .. } => Ok(members.clone()),
+            Body::Saved(supplied) => Ok(supplied.names().to_vec()),
         });
         let members = members.collect::<Result<_>>().map_err(|error| error.within(&name))?;
         let hash = hash(&(content, &classes, layout.labels, layout.groups, layout.time_order));
@@ -122,12 +131,12 @@ impl SplitDataset {
     pub fn table(&self) -> Option<&Table> {
         match &self.body {
             Body::Table(table) => Some(table),
-            Body::Saved { .. } => None,
+            Body::Saved(_) => None,
         }
     }
 
     /// A rule that needs members which never saw its calibration rows, if there is one.
-    pub fn guarantee(&self) -> Option<&Rule> {
-        self.rules.iter().find(|rule| rule.is_guarantee())
+    pub fn guarantee(&self) -> Option<RejectOptions> {
+        self.rules.iter().find(|rule| rule.is_guarantee()).cloned().map(Into::into)
     }
 }

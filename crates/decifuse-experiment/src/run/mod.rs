@@ -4,6 +4,7 @@ mod cache;
 mod combiner_run;
 mod dataset;
 mod export;
+mod files;
 mod output;
 mod remote;
 mod score;
@@ -119,7 +120,7 @@ impl Run {
         })?;
         (0..set.splits.len())
             .into_par_iter()
-            .map(|split| self.task(set, pool, split, false)?.evidence())
+            .map(|split| self.task(set, pool, split, false)?.evidence(&self.cache()))
             .collect()
     }
 
@@ -145,6 +146,16 @@ impl Run {
         }
         tasks.sort_by_key(|task| std::cmp::Reverse(task.size()));
         Ok(tasks)
+    }
+
+    fn task<'a>(
+        &'a self,
+        set: &'a SplitDataset,
+        pool: usize,
+        split: usize,
+        calibrated: bool,
+    ) -> Result<Task<'a>> {
+        Task::new(&self.experiment, set, (pool, split), calibrated, &self.build)
     }
 
     fn cache(&self) -> Cache {

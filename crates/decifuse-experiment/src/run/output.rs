@@ -1,13 +1,13 @@
 //! The files that a run leaves in its folder.
 
 use std::fs;
-use std::io::Write;
 use std::path::Path;
 
-use decifuse::data::{CsvWriter, OutputFile, check_not_input};
+use decifuse::data::{CsvWriter, check_not_input};
 use decifuse_report::{Report, Results};
 use serde_json::json;
 
+use super::files::write_file;
 use super::score::Timing;
 use super::{Run, VERSION};
 use crate::{Error, Result};
@@ -78,20 +78,11 @@ impl Run {
         let manifest = json!({
             "versions": { "decifuse": VERSION, "architecture": std::env::consts::ARCH },
             "report_files": files,
-            "seed": self.experiment.seed,
+            "seed": self.experiment.settings.seed.unwrap_or_default(),
             "data": data.collect::<Vec<_>>(),
             // A path that is not Unicode cannot be JSON, which is no reason to lose the run.
             "settings": serde_json::to_value(&self.experiment).unwrap_or_default(),
         });
         format!("{manifest:#}\n")
     }
-}
-
-pub(super) fn write_file(path: &Path, contents: &[u8]) -> Result<()> {
-    path.parent()
-        .into_iter()
-        .try_for_each(|folder| fs::create_dir_all(folder).map_err(Error::io(folder)))?;
-    let mut file = OutputFile::create(path)?;
-    file.write_all(contents).map_err(Error::io(path))?;
-    Ok(file.commit()?)
 }

@@ -2,7 +2,7 @@
 
 use decifuse::fusion::{Diversity, Reference, oracle};
 use decifuse::reject::Outcome;
-use decifuse::{Confidence, Method, Profiles, Progress, Rule};
+use decifuse::{Confidence, Method, Note, NoteKind, Policy, Profiles, Progress, Rule};
 use decifuse_report::{
     self as report, DatasetResults, MethodResults, MethodRole, Rejection, Results,
 };
@@ -12,7 +12,7 @@ use super::combiner_run::CombinerRun;
 use super::dataset::SplitDataset;
 use super::{Run, SplitEvidence};
 use crate::metric::Tested;
-use crate::{Error, Metric, Result, Variant};
+use crate::{Metric, Result, Variant};
 
 /// Seconds to fit and to predict, summed over a data set's splits.
 pub(super) struct Timing {
@@ -32,7 +32,7 @@ struct Scored {
 struct SplitScores {
     test: Profiles<'static>,
     runs: Vec<CombinerRun>,
-    notes: Vec<String>,
+    notes: Vec<Note>,
     seconds: [f64; 2],
 }
 
@@ -62,7 +62,7 @@ impl Run {
                     splits
                         .iter()
                         .flat_map(|split| &split.notes)
-                        .map(|note| format!("{}: {note}", set.name)),
+                        .map(|note| note.clone().within(&set.name)),
                 );
                 let mut time = |method, seconds| {
                     timings.push(Timing { dataset: set.name.clone(), method, seconds })
@@ -95,15 +95,11 @@ impl Run {
             }
             results.datasets.push(dataset);
         }
-        for note in notes {
-            if !results.notes.contains(&note) {
-                results.notes.push(note);
-            }
-        }
+        results.notes = Note::merged(&notes).iter().map(Note::to_string).collect();
         Ok((results, timings))
     }
 
-    fn protocol_notes(&self) -> Vec<String> {
+    fn protocol_notes(&self) -> Vec<Note> {
         let alike = self.sets.iter().all(|set| set.protocol == self.sets[0].protocol);
         let note = |set: &SplitDataset| {
             format!(
@@ -115,7 +111,12 @@ impl Run {
         let unranked =
             "The data sets do not have the same members, so only combiners are compared.";
         let unranked = (self.experiment.members && !self.ranks_members()).then(|| unranked.into());
-        self.sets.iter().map(note).chain(unranked).collect()
+        self.sets
+            .iter()
+            .map(note)
+            .chain(unranked)
+            .map(|text| Note::new(NoteKind::Other, text))
+            .collect()
     }
 
     fn ranks_members(&self) -> bool {
@@ -130,14 +131,15 @@ impl Run {
     ) -> Result<Vec<SplitScores>> {
         let try_split = |split| {
             let task = self.task(set, pool, split, false)?;
-            let plain = task.evidence()?;
+            let plain = task.evidence(&self.cache())?;
             let calibrated = set
                 .guarantee()
-                .map(|_| self.task(set, pool, split, true)?.evidence())
+                .map(|_| self.task(set, pool, split, true)?.evidence(&self.cache()))
                 .transpose()?;
             let run = |variant: &Variant| {
-                let confidence = variant.confidence.unwrap_or(self.experiment.confidence);
-                let params = variant.params(confidence, task.seed());
+                let settings = variant.settings(&task.settings);
+                let (confidence, params) =
+                    (settings.confidence.unwrap_or_default(), settings.into());
                 match (confidence, &set.rules[..]) {
                     (Confidence::Support, []) => CombinerRun::of_supports(&params, &plain),
                     (_, rules) => CombinerRun::new(&params, rules, &plain, calibrated.as_ref()),
@@ -145,9 +147,7 @@ impl Run {
                 .map_err(|error| error.within(&variant.name))
             };
             let runs = in_order(self.experiment.combiners.par_iter().map(run))?;
-            if progress.advance(set.rows.count()).is_break() {
-                return Err(Error::Stopped);
-            }
+            progress.advance(set.rows.count()).map_err(decifuse::Error::from)?;
             let SplitEvidence { test, notes, seconds, .. } = plain;
             Ok(SplitScores { test: test.profiles().clone(), runs, notes, seconds })
         };
@@ -248,12 +248,14 @@ impl SplitDataset {
 
     /// Scores the probabilities of every split's test rows, one split after another.
     fn outcome(&self, mut probabilities: &[f32], metrics: &[Metric]) -> Result<MethodResults> {
-        let (labels, classes) = (self.test_labels(), self.classes.count());
-        let mut outcome = Tested::new(probabilities, &labels.concat(), classes)?.outcome(metrics);
+        let (labels, classes, policy) =
+            (self.test_labels(), self.classes.count(), Policy::default());
+        let mut outcome =
+            Tested::new(&policy, probabilities, &labels.concat(), classes)?.outcome(metrics);
         for labels in &labels {
             let own;
             (own, probabilities) = probabilities.split_at(labels.len() * classes);
-            outcome.split_scores.push(Tested::new(own, labels, classes)?.scores(metrics));
+            outcome.split_scores.push(Tested::new(&policy, own, labels, classes)?.scores(metrics));
         }
         Ok(outcome)
     }

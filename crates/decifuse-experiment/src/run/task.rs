@@ -1,28 +1,23 @@
 //! The unit of work: one pool, fitted on one split of one data set.
 
-use std::ops::ControlFlow;
 use std::time::Instant;
 
-use decifuse::data::Encoder;
 use decifuse::fusion::Fit;
-use decifuse::ndarray::Array3;
-use decifuse::stages::{Evidence, Rows, Trainer};
-use decifuse::{Ensemble, Pool, Profiles, Progress, Seed, Table};
+use decifuse::stages::{Evidence, Fitting, Rows, Supplied, TrainingData};
+use decifuse::{EnsembleParams, Note, Profiles, Progress, Settings, Stopped};
 use serde::{Deserialize, Serialize};
 
-use super::Run;
-use super::cache::{hash, seal};
-use super::combiner_run::seconds;
+use super::cache::{Cache, hash, seal};
 use super::dataset::{Body, SplitDataset};
-use crate::{Error, Result, TrainingProfiles};
+use crate::{Error, Experiment, Result, TrainingProfiles};
 
 pub(super) struct Task<'a> {
-    run: &'a Run,
+    experiment: &'a Experiment,
     pub set: &'a SplitDataset,
-    pool: &'a Pool,
+    pool: usize,
     split: usize,
-    /// Whether calibration rows are set aside from the split's training rows.
-    calibrated: bool,
+    /// With the split's seed, and with a guarantee if calibration rows are set aside.
+    pub settings: Settings,
     pub key: u128,
 }
 
@@ -35,46 +30,41 @@ pub struct SplitEvidence {
     /// What methods are scored on.
     pub test: Evidence<'static>,
     pub(super) calibration: Option<Evidence<'static>>,
-    pub(super) notes: Vec<String>,
+    pub(super) notes: Vec<Note>,
     /// The pool's seconds to fit, and to predict the test rows.
     pub(super) seconds: [f64; 2],
 }
 
 /// A task's entry in the cache.
-#[derive(Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 struct Entry {
-    training: Array3<f32>,
-    test: Array3<f32>,
-    calibration: Option<Array3<f32>>,
-    notes: Vec<String>,
+    /// Each member's probabilities for `rows`.
+    profiles: Vec<Vec<f32>>,
+    rows: Vec<usize>,
+    notes: Vec<Note>,
     seconds: [f64; 2],
 }
 
-struct Parts {
-    training: Rows,
-    calibration: Option<Rows>,
-    test: Rows,
-}
-
-impl Run {
-    pub(super) fn task<'a>(
-        &'a self,
+impl<'a> Task<'a> {
+    /// `place` is the pool and the split, by index. `build` names the code that does the fit.
+    pub fn new(
+        experiment: &'a Experiment,
         set: &'a SplitDataset,
-        pool: usize,
-        split: usize,
+        (pool, split): (usize, usize),
         calibrated: bool,
-    ) -> Result<Task<'a>> {
-        let pool = &self.experiment.pools[pool].1;
-        let settings =
-            serde_json::to_string(pool).map_err(|error| Error::Settings(error.to_string()))?;
-        let rows = (split, &set.splits[split], calibrated);
-        let key =
-            hash(&(&self.build, set.hash, rows, settings, self.experiment.profiles, set.seed));
-        Ok(Task { run: self, set, pool, split, calibrated, key })
+        build: &str,
+    ) -> Result<Self> {
+        let seed = Some(set.seed.derive(split).into());
+        let mut settings = Settings { seed, pool: None, ..experiment.settings.clone() };
+        let of_members =
+            (settings.clone().of_members(), &experiment.pools[pool].1, experiment.profiles);
+        let of_members = serde_json::to_string(&of_members)
+            .map_err(|error| Error::Settings(error.to_string()))?;
+        let key = hash(&(build, set.hash, &set.splits[split], calibrated, of_members));
+        settings.reject = set.guarantee().filter(|_| calibrated).unwrap_or_default();
+        Ok(Self { experiment, set, pool, split, settings, key })
     }
-}
 
-impl Task<'_> {
     /// A rough cost, by which tasks are ordered.
     pub fn size(&self) -> usize {
         self.set.splits[self.split].train.len()
@@ -83,113 +73,103 @@ impl Task<'_> {
 
     /// The progress steps of [`fit`](Self::fit).
     pub fn steps(&self) -> Result<usize> {
-        let training = self.parts()?.training;
-        let inner = if self.is_in_sample() { 0 } else { training.folds(self.seed())?.len() };
-        Ok((inner + 1) * self.pool.learners() * self.size())
-    }
-
-    pub fn seed(&self) -> Seed {
-        self.set.seed.derive(self.split)
+        let plan = self.params().plan(&self.set.classes, &self.rows().0)?;
+        let inner = if self.is_in_sample() { 0 } else { plan.folds()?.len() };
+        Ok((inner + 1) * self.experiment.pools[self.pool].1.learners() * self.size())
     }
 
     /// Fits the pool, and gives the sealed entry.
     pub fn fit(&self, progress: &dyn Progress) -> Result<Vec<u8>> {
-        let table = self.set.table().ok_or(Error::Mismatch)?;
-        let entry = self.entry(table, &Weighted(progress, self.size()));
+        let entry = self.entry(&Weighted(progress, self.size()));
         Ok(seal(self.key, &entry.map_err(|error| error.within(&self.set.name))?))
     }
 
-    fn entry(&self, table: &Table, progress: &dyn Progress) -> Result<Entry> {
-        let (parts, start) = (self.parts()?, Instant::now());
-        let classes = self.set.classes.count();
-        let (trainer, mut notes) =
-            Trainer::new(table, classes, &parts.training, self.pool, self.seed(), progress)?;
-        let (members, training) = if self.is_in_sample() {
-            trainer.fit_in_sample(&parts.training)?
-        } else {
-            let (training, fold_notes) = trainer.out_of_fold(&parts.training)?;
-            notes.extend(fold_notes);
-            (trainer.fit(&parts.training)?, training)
-        };
-        notes.extend(members.notes());
-
-        let profiles =
-            |rows: &Rows| Ok::<_, Error>(members.evidence(table, rows)?.profiles().to_array());
+    fn entry(&self, progress: &dyn Progress) -> Result<Entry> {
+        let ((rows, test), start) = (self.rows(), Instant::now());
+        let params = self.params().pool(self.experiment.pools[self.pool].1.clone());
+        let mut fitting = Fitting::new(&params, self.data(&rows, None), false, progress)?;
+        let members = Vec::from_iter(0..fitting.members().len());
+        let held_out = (!self.is_in_sample()).then(|| fitting.held_out()).transpose()?;
+        fitting.refit(&members)?;
+        let training = held_out.map_or_else(|| fitting.evidence(&fitting.plan.training), Ok)?;
         let fitted = Instant::now();
-        let test = profiles(&parts.test)?;
+        let test = fitting.evidence(&test)?;
         let seconds = seconds(start, fitted);
-        let calibration = parts.calibration.as_ref().map(profiles).transpose()?;
-        Ok(Entry { training: training.profiles().to_array(), test, calibration, notes, seconds })
+        let calibration =
+            fitting.plan.calibration.as_ref().map(|it| fitting.evidence(it)).transpose()?;
+
+        let all: Vec<Evidence> = [training, test].into_iter().chain(calibration).collect();
+        let of_member =
+            |member| Vec::from_iter(all.iter().map(|it| it.profiles().member(member))).concat();
+        Ok(Entry {
+            profiles: members.into_iter().map(of_member).collect(),
+            rows: all.iter().flat_map(|evidence| evidence.rows().indices()).copied().collect(),
+            notes: fitting.notes,
+            seconds,
+        })
     }
 
     /// The task's profiles: from the cache, or else picked from saved predictions.
-    pub fn evidence(&self) -> Result<SplitEvidence> {
-        let Parts { training, calibration, test } = self.parts()?;
-        let table = match &self.set.body {
-            Body::Table(table) => table,
-            Body::Saved { profiles, .. } => {
-                let evidence =
-                    |rows: Rows| Evidence::new(rows.clone(), profiles.select_rows(rows.indices())?);
-                return Ok(SplitEvidence {
-                    training: evidence(training)?,
-                    test: evidence(test)?,
-                    calibration: calibration.map(evidence).transpose()?,
-                    notes: Vec::new(),
-                    seconds: [0.0; 2],
-                });
+    pub fn evidence(&self, cache: &Cache) -> Result<SplitEvidence> {
+        let (entry, cached): (Entry, _);
+        let supplied = match &self.set.body {
+            Body::Saved(supplied) => {
+                entry = Entry::default();
+                supplied
+            }
+            Body::Table(_) => {
+                entry = cache.get(self.key)?;
+                let names = (0..entry.profiles.len()).map(|member| member.to_string()).collect();
+                let profiles = Profiles::new(&entry.profiles, self.set.classes.count())?;
+                cached =
+                    Supplied::new(names, profiles)?.of_rows(&entry.rows, !self.is_in_sample())?;
+                &cached
             }
         };
-        let needs_features =
-            self.run.experiment.combiners.iter().any(|variant| variant.method.needs_features());
-        let encoder =
-            needs_features.then(|| Encoder::fit(table, training.indices())).transpose()?;
-        let with_features = |evidence: Evidence<'static>| -> Result<_> {
-            let Some(encoder) = &encoder else { return Ok(evidence) };
-            let features = encoder.encode(table, evidence.rows().indices())?;
-            Ok(evidence.with_features(features)?)
-        };
-        let evidence =
-            |rows, profiles| with_features(Evidence::new(rows, Profiles::from_array(profiles)?)?);
-        let entry: Entry = self.run.cache().get(self.key)?;
-        let training = if self.is_in_sample() {
-            evidence(training, entry.training)?
-        } else {
-            let (folds, profiles) =
-                (training.folds(self.seed())?, Profiles::from_array(entry.training)?);
-            with_features(Evidence::out_of_fold(&training, &folds, profiles)?)?
-        };
+        let (rows, test) = self.rows();
+        let needs_features = self.experiment.combiners.iter().any(|it| it.method.needs_features());
+        let mut fitting =
+            Fitting::new(&self.params(), self.data(&rows, Some(supplied)), needs_features, &())?;
+        let training = fitting.held_out()?.into_owned();
+        let evidence = |rows: &Rows| fitting.evidence(rows).map(Evidence::into_owned);
         Ok(SplitEvidence {
             training,
-            test: evidence(test, entry.test)?,
-            calibration: calibration
-                .zip(entry.calibration)
-                .map(|(rows, profiles)| evidence(rows, profiles))
-                .transpose()?,
-            notes: entry.notes,
+            test: evidence(&test)?,
+            calibration: fitting.plan.calibration.as_ref().map(evidence).transpose()?,
+            notes: entry.notes.clone(),
             seconds: entry.seconds,
         })
     }
 
-    fn parts(&self) -> Result<Parts> {
-        let (rows, split) = (&self.set.rows, &self.set.splits[self.split]);
-        let rule = self.set.guarantee().filter(|_| self.calibrated).cloned().unwrap_or_default();
-        let (training, calibration) = Ensemble::params()
-            .rule(rule)
-            .seed(self.seed())
-            .set_aside(&rows.select(&split.train))?;
-        Ok(Parts { training, calibration, test: rows.select(&split.test) })
+    fn params(&self) -> EnsembleParams {
+        self.settings.clone().into()
+    }
+
+    /// The split's training rows and its test rows.
+    fn rows(&self) -> (Rows, Rows) {
+        let split = &self.set.splits[self.split];
+        (self.set.rows.select(&split.train), self.set.rows.select(&split.test))
+    }
+
+    fn data<'b>(&'b self, rows: &'b Rows, supplied: Option<&'b Supplied>) -> TrainingData<'b> {
+        TrainingData { classes: &self.set.classes, rows, table: self.set.table(), supplied }
     }
 
     fn is_in_sample(&self) -> bool {
-        self.run.experiment.profiles == TrainingProfiles::InSample
+        self.experiment.profiles == TrainingProfiles::InSample
     }
+}
+
+/// The seconds of a fit, and of the prediction that has just followed it.
+pub(super) fn seconds(start: Instant, fitted: Instant) -> [f64; 2] {
+    [fitted - start, fitted.elapsed()].map(|time| time.as_secs_f64())
 }
 
 /// Counts each step by its task's size, so that a bar moves evenly over large and small data sets.
 struct Weighted<'a>(&'a dyn Progress, usize);
 
 impl Progress for Weighted<'_> {
-    fn advance(&self, steps: usize) -> ControlFlow<()> {
+    fn advance(&self, steps: usize) -> Result<(), Stopped> {
         self.0.advance(steps * self.1)
     }
 }

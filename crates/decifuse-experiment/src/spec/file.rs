@@ -2,20 +2,34 @@
 
 use std::path::{Path, PathBuf};
 
-use decifuse::{Confidence, Pool, ReadOptions};
+use decifuse::data::Input;
+use decifuse::settings::{self, explain, parse_toml, read_toml};
+use decifuse::{Method, Pool, ReadOptions, Settings};
+use decifuse_core::UnknownName;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use toml::{Table, Value};
 
-use super::suggest::explain;
-use super::{Experiment, Protocol, Source, TrainingProfiles, Variant, grid, stem};
+use super::{Experiment, Protocol, Source, TrainingProfiles, Variant, grid};
 use crate::{Error, Metric, Result};
 
-/// No settings file needs to be this long.
-const MOST_BYTES: u64 = 1 << 20;
+/// The keys of a file beside those of [`Settings`], and the settings that a combiner may have to itself.
+const FILE_KEYS: [&str; 11] = [
+    "title",
+    "datasets",
+    "read",
+    "pools",
+    "combiners",
+    "rules",
+    "protocol",
+    "profiles",
+    "metrics",
+    "members",
+    "baselines",
+];
+const OWN_KEYS: [&str; 3] = ["select", "selection", "confidence"];
 
 #[derive(Deserialize)]
-#[serde(deny_unknown_fields, rename_all = "kebab-case")]
 struct File {
     title: Option<String>,
     #[serde(default)]
@@ -25,8 +39,6 @@ struct File {
     pools: Option<Vec<String>>,
     combiners: Option<Vec<Value>>,
     #[serde(default)]
-    confidence: Confidence,
-    #[serde(default)]
     rules: Vec<Table>,
     #[serde(default)]
     protocol: Protocol,
@@ -35,8 +47,8 @@ struct File {
     metrics: Option<Vec<Metric>>,
     members: Option<bool>,
     baselines: Option<bool>,
-    #[serde(default)]
-    seed: u64,
+    #[serde(flatten)]
+    settings: Table,
 }
 
 impl Experiment {
@@ -52,7 +64,7 @@ impl Experiment {
 
     /// Reads the text of an experiment file, with paths relative to the working folder.
     pub fn from_toml(text: &str) -> Result<Self> {
-        parse::<File>(text)?.resolve(Path::new(""))
+        parse_toml::<File>(text)?.resolve(Path::new(""))
     }
 
     /// Like [`from_toml`](Self::from_toml), with the same keys in JSON.
@@ -64,7 +76,10 @@ impl Experiment {
 }
 
 impl File {
-    fn resolve(self, folder: &Path) -> Result<Experiment> {
+    fn resolve(mut self, folder: &Path) -> Result<Experiment> {
+        self.pools = list(self.pools, take(&mut self.settings, "pool")?);
+        self.combiners = list(self.combiners, self.settings.remove("combiner"));
+        let settings = Settings::from_table(self.settings, &FILE_KEYS)?;
         let default = Experiment::default();
         let datasets = self.datasets.into_iter().map(|entry| source(entry, &self.read, folder));
         let pool_file =
@@ -79,7 +94,7 @@ impl File {
                 .pools
                 .map_or(Ok(default.pools), |pools| pools.iter().map(pool).collect())?,
             combiners: self.combiners.map_or(Ok(default.combiners), variants)?,
-            confidence: self.confidence,
+            settings,
             rules: rules
                 .into_iter()
                 .flatten()
@@ -90,21 +105,13 @@ impl File {
             metrics: self.metrics.unwrap_or(default.metrics),
             members: self.members.unwrap_or(default.members),
             baselines: self.baselines.unwrap_or(default.baselines),
-            seed: self.seed,
         })
     }
 }
 
 /// The pool with this name, or else in this file, and what to call it.
 pub fn read_pool(pool: impl AsRef<Path>) -> Result<(String, Pool)> {
-    let (path, name) = (pool.as_ref(), stem(pool.as_ref()));
-    match path.to_string_lossy().parse() {
-        Ok(pool) => Ok((name, pool)),
-        Err(unknown) if path.extension().is_none() && !path.exists() => {
-            Err(decifuse::Error::from(name.parse::<Pool>().err().unwrap_or(unknown)).into())
-        }
-        Err(_) => Ok((name, read_toml(path)?)),
-    }
+    Ok((Input::from(&pool).stem(), settings::read_pool(pool)?))
 }
 
 /// Reads combiners as a command line gives them: names, or TOML tables, between commas.
@@ -122,9 +129,9 @@ pub fn parse_combiners(text: &str) -> Result<Vec<Variant>> {
         character == ',' && depth == 0
     });
     let value = |entry: &str| match entry.trim() {
-        table if table.starts_with('{') => {
-            table.parse().map_err(|error| Error::Settings(explain(&error, &[])))
-        }
+        table if table.starts_with('{') => table
+            .parse()
+            .map_err(|error: toml::de::Error| Error::Settings(explain(error.message(), &[]))),
         name => Ok(Value::from(name)),
     };
     variants(entries.map(value).collect::<Result<_>>()?)
@@ -135,20 +142,34 @@ fn variants(entries: Vec<Value>) -> Result<Vec<Variant>> {
     for entry in entries {
         for mut settings in grid::expand(table_or("name", entry))? {
             let name = take(&mut settings, "label")?.unwrap_or_else(|| grid::describe(&settings));
-            let confidence = take(&mut settings, "confidence")?;
-            let select = match (take(&mut settings, "select")?, take(&mut settings, "selection")?) {
-                (None, Some(_)) => {
-                    return Err(Error::Settings(
-                        "`selection` needs `select`, the number to keep".into(),
-                    ));
-                }
-                (count, selection) => count.map(|count| (count, selection.unwrap_or_default())),
-            };
-            let method = convert(settings.into(), &["label", "confidence", "select", "selection"])?;
-            variants.push(Variant { name, method, select, confidence });
+            let own = OWN_KEYS.iter().filter_map(|&key| Some((key.into(), settings.remove(key)?)));
+            let own = Settings::from_table(own, &[])?;
+            if own.selection.is_some() && own.select.is_none() {
+                return Err(Error::Settings(
+                    "`selection` needs `select`, the number to keep".into(),
+                ));
+            }
+            let method = method(settings)?;
+            variants.push(Variant { name, method, own });
         }
     }
     Ok(variants)
+}
+
+/// A list, with one more item if there is one.
+fn list<T>(items: Option<Vec<T>>, one: Option<T>) -> Option<Vec<T>> {
+    (items.is_some() || one.is_some()).then(|| items.into_iter().flatten().chain(one).collect())
+}
+
+fn method(table: Table) -> Result<Method> {
+    let named = table.get("name").and_then(Value::as_str).and_then(|it| it.parse::<Method>().ok());
+    if let Some(mut keys) = named.map(|method| method.keys())
+        && let Some(key) = table.keys().find(|key| !keys.contains(key))
+    {
+        keys.extend(OWN_KEYS.iter().chain(&["label"]).map(|&key| key.into()));
+        return Err(decifuse::Error::from(UnknownName::new("key", key, &keys)).into());
+    }
+    convert(table.into(), &[])
 }
 
 fn source(entry: Value, shared: &Table, folder: &Path) -> Result<Source> {
@@ -186,34 +207,12 @@ fn table_or(key: &str, entry: Value) -> Table {
 
 fn take<T: DeserializeOwned>(table: &mut Table, key: &str) -> Result<Option<T>> {
     let convert = |value: Value| {
-        value.try_into().map_err(|error| format!("`{key}`: {}", explain(&error, &[])))
+        value.try_into().map_err(|error| format!("`{key}`: {}", explain(error.message(), &[])))
     };
     table.remove(key).map(convert).transpose().map_err(Error::Settings)
 }
 
 /// `taken` are the keys that would have been allowed too.
 fn convert<T: DeserializeOwned>(value: Value, taken: &[&str]) -> Result<T> {
-    value.try_into().map_err(|error| Error::Settings(explain(&error, taken)))
-}
-
-fn parse<T: DeserializeOwned>(text: &str) -> Result<T> {
-    toml::from_str(text).map_err(|error| {
-        let line = error.span().map(|span| text[..span.start].matches('\n').count() + 1);
-        let place = line.map_or_else(String::new, |line| format!("line {line}: "));
-        Error::Settings(place + &explain(&error, &[]))
-    })
-}
-
-fn read_toml<T: DeserializeOwned>(path: &Path) -> Result<T> {
-    use std::io::Read;
-    let mut text = String::new();
-    let read = std::fs::File::open(path).and_then(|file| {
-        encoding_rs_io::DecodeReaderBytes::new(file).take(MOST_BYTES + 1).read_to_string(&mut text)
-    });
-    if read.map_err(Error::io(path))? as u64 > MOST_BYTES {
-        return Err(
-            Error::Settings("it is longer than 1 MiB, which is the limit".into()).in_file(path)
-        );
-    }
-    parse(&text).map_err(|error| error.in_file(path))
+    value.try_into().map_err(|error| Error::Settings(explain(error.message(), taken)))
 }

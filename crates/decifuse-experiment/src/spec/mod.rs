@@ -3,13 +3,11 @@
 mod file;
 mod grid;
 mod protocol;
-mod suggest;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use decifuse::{
-    Confidence, EnsembleParams, Method, Pool, ReadOptions, RejectOptions, Seed, Selection,
-};
+use decifuse::data::Input;
+use decifuse::{Method, Pool, ReadOptions, RejectOptions, Settings};
 use serde::{Deserialize, Serialize};
 
 pub use self::file::{parse_combiners, read_pool};
@@ -29,8 +27,9 @@ pub struct Experiment {
     pub pools: Vec<(String, Pool)>,
     /// The ways to fuse each pool.
     pub combiners: Vec<Variant>,
-    /// The confidence of the combiners that name none.
-    pub confidence: Confidence,
+    /// The options of every fit. A reject rule here joins `rules`; the lists above give the pool and
+    /// the combiner.
+    pub settings: Settings,
     /// The reject rules to try on each combiner.
     pub rules: Vec<RejectOptions>,
     /// How rows are split.
@@ -43,8 +42,6 @@ pub struct Experiment {
     pub members: bool,
     /// Whether to add `single-best`, `sum` and `oracle`.
     pub baselines: bool,
-    /// The seed of every random choice.
-    pub seed: u64,
     /// The files that these settings came from, which a run must not overwrite.
     #[serde(skip)]
     pub files: Vec<PathBuf>,
@@ -72,10 +69,8 @@ pub struct Variant {
     pub name: String,
     /// The combiner.
     pub method: Method,
-    /// How many members to keep first, and how to choose them.
-    pub select: Option<(usize, Selection)>,
-    /// Its confidence, if not the experiment's.
-    pub confidence: Option<Confidence>,
+    /// Its selection and confidence, where they are not the experiment's.
+    pub own: Settings,
 }
 
 /// The profiles of the training rows.
@@ -101,14 +96,13 @@ impl Default for Experiment {
                 .filter_map(|name| name.parse::<Method>().ok())
                 .map(Variant::from)
                 .collect(),
-            confidence: Confidence::default(),
+            settings: Settings::default(),
             rules: Vec::new(),
             protocol: Protocol::default(),
             profiles: TrainingProfiles::default(),
             metrics: Metric::ALL.to_vec(),
             members: true,
             baselines: true,
-            seed: 0,
             files: Vec::new(),
         }
     }
@@ -117,6 +111,8 @@ impl Default for Experiment {
 impl Experiment {
     /// Adds what the settings imply, so that they list everything that is run.
     pub(crate) fn completed(mut self) -> Self {
+        let rule = std::mem::take(&mut self.settings.reject);
+        self.rules.extend(Some(rule).filter(RejectOptions::is_given));
         for baseline in [Method::Sum, Method::SingleBest].map(Variant::from) {
             if self.baselines && self.combiners.iter().all(|variant| variant.name != baseline.name)
             {
@@ -149,37 +145,19 @@ impl Source {
         options: ReadOptions,
     ) -> Self {
         let path = labels.into();
-        Self { name: stem(&path), path, predictions, options }
+        Self { name: Input::from(&path).stem(), path, predictions, options }
     }
 }
 
 impl Variant {
-    /// An ensemble's parameters, with `confidence` unless it has its own.
-    pub fn params(&self, confidence: Confidence, seed: Seed) -> EnsembleParams {
-        let confidence = self.confidence.unwrap_or(confidence);
-        let params = EnsembleParams::default()
-            .combiner(self.method.clone())
-            .confidence(confidence)
-            .seed(seed);
-        match self.select {
-            Some((count, selection)) => params.select(count, selection),
-            None => params,
-        }
+    /// The settings of its fit, given the experiment's.
+    pub fn settings(&self, shared: &Settings) -> Settings {
+        Settings { combiner: Some(self.method.clone()), ..self.own.clone() }.or(shared.clone())
     }
 }
 
 impl From<Method> for Variant {
     fn from(method: Method) -> Self {
-        Self { name: method.to_string(), method, select: None, confidence: None }
+        Self { name: method.to_string(), method, own: Settings::default() }
     }
-}
-
-/// A file's name without its format's endings: `iris` for `data/iris.csv.gz`.
-fn stem(path: &Path) -> String {
-    let path = if path.extension().is_some_and(|ending| ending == "gz") {
-        &path.with_extension("")
-    } else {
-        path
-    };
-    path.file_stem().unwrap_or_default().to_string_lossy().into_owned()
 }

@@ -1,14 +1,17 @@
 //! Scores that are linear in the profile.
 
+use decifuse_core::{Part, PartError, PartReader, PartWriter};
 use fearless_simd::Simd;
-use serde::{Deserialize, Serialize};
 
 use crate::kernel::Lane;
 use crate::kernel::rowwise::Rowwise;
 use crate::scorer::has_shape;
 
+/// The weights and the offsets.
+const PART: Part<(Vec<f32>, Vec<f32>)> = Part::new("affine", 1);
+
 /// For each member and class, an offset and a weight on each of the member's supports.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct Affine {
     /// `[members, classes, supports]`.
     pub weights: Vec<f32>,
@@ -17,6 +20,14 @@ pub struct Affine {
 }
 
 impl Affine {
+    pub fn write(&self, parts: &mut PartWriter) {
+        parts.write(PART, (self.weights.clone(), self.offsets.clone()));
+    }
+
+    pub fn read(parts: &mut PartReader) -> Result<Self, PartError> {
+        parts.read(PART).map(|(weights, offsets)| Self { weights, offsets })
+    }
+
     pub fn is_valid(&self, members: usize, classes: usize) -> bool {
         has_shape(&self.weights, &[members, classes, classes])
             && has_shape(&self.offsets, &[members, classes])
@@ -43,7 +54,7 @@ impl Affine {
 
 /// Scores each class by its lead over the first, which a softmax cannot tell from its own score.
 /// That spares one class's work: with two classes, half of it.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct Leads(pub Affine);
 
 impl Leads {

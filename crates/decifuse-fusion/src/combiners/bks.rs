@@ -3,26 +3,35 @@
 //! Huang and Suen, "A method of combining multiple experts for the recognition of unconstrained
 //! handwritten numerals", IEEE TPAMI 17(1), 1995.
 
+use std::sync::Arc;
+
+use decifuse_core::{Part, PartReader, PartWriter};
 use indexmap::IndexMap;
-use serde::{Deserialize, Serialize};
 
 use super::simple::Sum;
 use crate::kernel::{Block, Scratch, classwise};
 use crate::scorer::Scorer;
+use crate::scorer::{Built, Definition, Loaded};
 use crate::{Reference, Result};
+
+/// A combination of labels, with each true class and its count.
+type Cell = (Box<[u32]>, Vec<(usize, u32)>);
+const PART: Part<Vec<Cell>> = Part::new("bks", 1);
+
+pub struct Bks;
 
 /// For each combination of the members' labels that was seen, the true classes and their counts.
 ///
 /// The sum rule is added with the weight of half a row. So it decides unseen combinations and ties,
 /// and never outvotes a count.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Bks(IndexMap<Box<[u32]>, Vec<(usize, u32)>, foldhash::fast::RandomState>);
+#[derive(Clone, Debug)]
+struct Counts(IndexMap<Box<[u32]>, Vec<(usize, u32)>, foldhash::fast::RandomState>);
 
-impl Bks {
-    pub fn fit(reference: &Reference) -> Self {
+impl Definition for Bks {
+    fn fit(&self, reference: &Reference) -> Result<Built> {
         let profiles = reference.profiles();
         let decisions: Vec<_> = (0..profiles.members()).map(|k| profiles.decisions(k)).collect();
-        let mut table = Self(IndexMap::default());
+        let mut table = Counts(IndexMap::default());
         for (row, &label) in reference.labels().iter().enumerate() {
             let combination = decisions.iter().map(|member| member[row] as u32).collect();
             let counts = table.0.entry(combination).or_default();
@@ -31,11 +40,15 @@ impl Bks {
                 None => counts.push((label, 1)),
             }
         }
-        table
+        Ok(Built::all(table))
+    }
+
+    fn read(&self, parts: &mut PartReader) -> Loaded {
+        Ok(Arc::new(Counts(parts.read(PART)?.into_iter().collect())))
     }
 }
 
-impl Scorer for Bks {
+impl Scorer for Counts {
     fn score(&self, block: &Block, scores: &mut [f32]) -> Result<()> {
         classwise::score(&Sum, block, scores);
         let (mut decisions, mut combination) = (Scratch::new(), Scratch::new());
@@ -60,5 +73,9 @@ impl Scorer for Bks {
     fn is_valid(&self, members: usize, classes: usize) -> bool {
         self.0.keys().all(|combination| combination.len() == members)
             && self.0.values().flatten().all(|&(class, _)| class < classes)
+    }
+
+    fn write(&self, parts: &mut PartWriter) {
+        parts.write(PART, self.0.clone().into_iter().collect());
     }
 }

@@ -4,7 +4,6 @@
 //! 1994.
 
 use fearless_simd::Simd;
-use serde::{Deserialize, Serialize};
 
 use crate::Result;
 use crate::kernel::rowwise::{self, Rowwise};
@@ -17,7 +16,7 @@ const MOST_PAIRED: usize = 256;
 const MOST_PAIRED_ALONE: usize = 12;
 
 /// A class scores a point for each class below it, and half a point for each that it ties with.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct Borda;
 
 impl Rowwise for Borda {

@@ -2,28 +2,27 @@
 //!
 //! Rogova, "Combining the results of several neural network classifiers", Neural Networks 7(5), 1994.
 
+use std::sync::Arc;
+
+use decifuse_core::{PartReader, PartWriter};
 use fearless_simd::Simd;
-use serde::{Deserialize, Serialize};
 
 use super::affine::Affine;
-use super::templates;
+use super::{check_class_tables, templates};
 use crate::kernel::decide::Link;
 use crate::kernel::rowwise::{self, Rowwise};
 use crate::kernel::{Block, Lane};
 use crate::scorer::Scorer;
+use crate::scorer::{Built, Definition, Loaded};
 use crate::{Reference, Result};
 
+pub struct DempsterShafer;
+
 /// Scores the logarithm of the product of the members' beliefs, which cannot underflow.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct DempsterShafer(Affine);
+#[derive(Clone, Debug)]
+struct Beliefs(Affine);
 
-impl DempsterShafer {
-    pub fn fit(reference: &Reference) -> Self {
-        Self(templates::nearness(reference))
-    }
-}
-
-impl Rowwise for DempsterShafer {
+impl Rowwise for Beliefs {
     #[inline(always)]
     fn add<S: Simd, V: Lane<S>>(
         &self,
@@ -63,7 +62,18 @@ impl Rowwise for DempsterShafer {
     }
 }
 
-impl Scorer for DempsterShafer {
+impl Definition for DempsterShafer {
+    fn fit(&self, reference: &Reference) -> Result<Built> {
+        check_class_tables("dempster-shafer", reference)?;
+        Ok(Built::all(Beliefs(templates::nearness(reference))))
+    }
+
+    fn read(&self, parts: &mut PartReader) -> Loaded {
+        Ok(Arc::new(Beliefs(Affine::read(parts)?)))
+    }
+}
+
+impl Scorer for Beliefs {
     fn score(&self, block: &Block, scores: &mut [f32]) -> Result<()> {
         rowwise::score(self, block, scores);
         Ok(())
@@ -79,5 +89,9 @@ impl Scorer for DempsterShafer {
 
     fn is_valid(&self, members: usize, classes: usize) -> bool {
         self.0.is_valid(members, classes)
+    }
+
+    fn write(&self, parts: &mut PartWriter) {
+        self.0.write(parts);
     }
 }

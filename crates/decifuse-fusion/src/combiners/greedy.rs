@@ -3,14 +3,49 @@
 //! Caruana, Niculescu-Mizil, Crew and Ksikes, "Ensemble selection from libraries of models", ICML
 //! 2004.
 
+use decifuse_core::PartReader;
 use ndarray::Array2;
+use serde::{Deserialize, Serialize};
 
 use super::table_size;
+use super::weighted::WeightedSum;
 use crate::kernel::gram;
-use crate::{Reference, Result};
+use crate::scorer::{Built, Definition, Loaded};
+use crate::{Error, Reference, Result};
 
 /// The values of one member whose products are summed in single precision.
 const BLOCK_VALUES: usize = 1024;
+
+/// The parameters of `greedy`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Greedy {
+    /// The most picks, 100 by default.
+    pub rounds: usize,
+}
+
+impl Default for Greedy {
+    fn default() -> Self {
+        Self { rounds: 100 }
+    }
+}
+
+impl Definition for Greedy {
+    fn check(&self) -> Result<()> {
+        let in_range = (1..=100_000).contains(&self.rounds);
+        in_range
+            .then_some(())
+            .ok_or_else(|| Error::parameter("rounds", "from 1 to 100,000", self.rounds))
+    }
+
+    fn fit(&self, reference: &Reference) -> Result<Built> {
+        Ok(WeightedSum::of(&Errors::of(reference)?.greedy(self.rounds)))
+    }
+
+    fn read(&self, parts: &mut PartReader) -> Loaded {
+        WeightedSum::read(parts)
+    }
+}
 
 /// The products of the members' errors, pair by pair, summed over rows and classes.
 ///

@@ -3,18 +3,22 @@
 //! "Ensemble of Classifiers with Modification of Confidence Values", LNCS 9842,
 //! doi:10.1007/978-3-319-45378-1_42.
 
+use std::sync::Arc;
+
+use decifuse_core::PartReader;
 use serde::{Deserialize, Serialize};
 use strum::{Display, VariantArray};
 
 use super::scheme::{Scheme, Thresholds};
-use crate::scorer::{are_weights, has_shape};
+use crate::scorer::{Built, Definition, Loaded, are_weights, has_shape};
 use crate::{Error, Reference, Result};
 
 /// The parameters of `mcv`.
 ///
 /// Its *decision scheme* is `DS(β) = mean + β · sd` of each member's supports on the reference rows,
 /// taken as zero where the member is wrong.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Mcv {
     /// Which supports enter the scheme.
     pub reading: Reading,
@@ -43,17 +47,6 @@ pub enum Reading {
     CorrectOnly,
 }
 
-/// How many supports each of the multipliers of `mcv` applied to.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Firings {
-    /// At most the low threshold.
-    pub low: u64,
-    /// Between the thresholds.
-    pub middle: u64,
-    /// At least the high threshold.
-    pub high: u64,
-}
-
 impl Reading {
     /// The four readings.
     pub const ALL: &[Self] = Self::VARIANTS;
@@ -65,8 +58,8 @@ impl Default for Mcv {
     }
 }
 
-impl Mcv {
-    pub(crate) fn check(&self) -> Result<()> {
+impl Definition for Mcv {
+    fn check(&self) -> Result<()> {
         if !has_shape(&self.betas, &[2]) || self.betas[0] > self.betas[1] {
             Err(Error::parameter("betas", "two finite numbers, the lower first", self.betas))
         } else if !are_weights(&self.multipliers, 3) {
@@ -76,13 +69,24 @@ impl Mcv {
         }
     }
 
-    pub(crate) fn fit(&self, reference: &Reference) -> Scheme {
+    fn fit(&self, reference: &Reference) -> Result<Built> {
         let (members, classes) = (reference.profiles().members(), reference.profiles().classes());
         let moments: Vec<_> = (0..members).flat_map(|k| self.moments(reference, k)).collect();
         let [low, high] = self.betas.map(|beta| moments.iter().map(|m| m.bound(beta)).collect());
-        Scheme::new(Thresholds { classes, low, high, multipliers: self.multipliers })
+        Ok(Built::all(Scheme::new(Thresholds {
+            classes,
+            low,
+            high,
+            multipliers: self.multipliers,
+        })))
     }
 
+    fn read(&self, parts: &mut PartReader) -> Loaded {
+        Ok(Arc::new(Scheme::read(parts)?))
+    }
+}
+
+impl Mcv {
     fn moments(&self, reference: &Reference, member: usize) -> Vec<Moments> {
         let mut moments = vec![Moments::default(); reference.profiles().classes()];
         for ((row, label), hit) in reference.rows_of(member).zip(reference.hits(member)) {

@@ -6,14 +6,13 @@ use decifuse_numeric::simd::level;
 use fearless_simd::prelude::*;
 use fearless_simd::{dispatch, f32x16};
 use fearless_simd_macros::simd;
-use serde::{Deserialize, Serialize};
 
 use crate::Result;
 use crate::kernel::{Block, LANES, Scratch};
 use crate::scorer::Scorer;
 
 /// Scores twice the median: the sum of the two middle supports, which may be the same one.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct Median;
 
 impl Scorer for Median {

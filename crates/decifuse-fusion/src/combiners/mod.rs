@@ -12,11 +12,13 @@ pub mod naive_bayes;
 pub mod product;
 pub mod scheme;
 pub mod simple;
+pub mod single_best;
 pub mod stacking;
 pub mod templates;
 pub mod vote;
+pub mod weighted;
 
-use crate::{Error, Result};
+use crate::{Error, Reference, Result};
 
 /// The most numbers in one table of a combiner: a gigabyte of them.
 const LARGEST_TABLE: usize = 1 << 28;
@@ -29,14 +31,8 @@ pub fn table_size(method: &str, shape: &[usize]) -> Result<usize> {
     }
 }
 
-/// The members that have any weight, and their weights. If none has, all count equally.
-pub fn keep_weighted(weights: &[f64]) -> (Vec<usize>, Vec<f32>) {
-    let largest = weights.iter().copied().fold(0.0, f64::max);
-    if largest == 0.0 {
-        return ((0..weights.len()).collect(), vec![1.0; weights.len()]);
-    }
-    // A power of two keeps sums in range without breaking exact ties, such as 1 + 2 against 3.
-    let unit = 2.0_f64.powi(largest.log2() as i32);
-    let kept = weights.iter().enumerate().filter(|&(_, &weight)| weight > 0.0);
-    kept.map(|(member, weight)| (member, (weight / unit) as f32)).unzip()
+/// Refuses a method that holds a table of classes by classes for each member, if that is too much.
+pub fn check_class_tables(method: &str, reference: &Reference) -> Result<()> {
+    let (members, classes) = (reference.profiles().members(), reference.profiles().classes());
+    table_size(method, &[members, classes, classes]).map(drop)
 }

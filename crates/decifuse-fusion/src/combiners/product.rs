@@ -5,7 +5,6 @@
 use decifuse_numeric::simd::level;
 use fearless_simd::{Simd, dispatch};
 use fearless_simd_macros::simd;
-use serde::{Deserialize, Serialize};
 
 use super::simple::Plain;
 use crate::Result;
@@ -16,9 +15,10 @@ use crate::scorer::Scorer;
 const SAFE: f32 = 1e-30;
 
 /// Multiplies in single precision, then does over the rows that came near underflow.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct Product;
 
+#[derive(Debug)]
 struct Multiply;
 
 impl Plain for Multiply {

@@ -1,17 +1,20 @@
 //! The fitted form of `mcv`: a low and a high threshold for each member and class.
 
+use decifuse_core::{Part, PartError, PartReader, PartWriter};
 use decifuse_numeric::packed::Lanes;
 use fearless_simd::Simd;
-use serde::{Deserialize, Serialize};
 
 use crate::kernel::classwise::{self, Classwise, RUN};
 use crate::kernel::{Block, LANES, Lane};
 use crate::scorer::{Scorer, are_weights, has_shape};
-use crate::{Error, Firings, Result};
+use crate::{Firings, Result};
+
+/// The number of classes, the low and the high thresholds, and the multipliers.
+type Body = (usize, [Vec<f32>; 2], [f32; 3]);
+const PART: Part<Body> = Part::new("mcv", 1);
 
 /// The thresholds, with each member's repeated so that a run of cells can start at any class.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(try_from = "Thresholds", into = "Thresholds")]
+#[derive(Clone, Debug)]
 pub struct Scheme {
     repeated: Thresholds,
     /// Each member's low and high thresholds, if every vector of cells has the same ones, as in the
@@ -19,7 +22,7 @@ pub struct Scheme {
     periodic: Option<Vec<[Lanes; 2]>>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct Thresholds {
     pub classes: usize,
     pub low: Vec<f32>,
@@ -52,11 +55,10 @@ impl Scheme {
         Self { repeated, periodic }
     }
 
-    pub fn firings(&self, block: &Block) -> Firings {
-        let mut counts = [0; 3];
-        self.for_each_support(block, |_, _, _, band| counts[band] += 1);
-        let [low, middle, high] = counts;
-        Firings { low, middle, high }
+    pub fn read(parts: &mut PartReader) -> Result<Self, PartError> {
+        let (classes, [low, high], multipliers) = parts.read(PART)?;
+        PartError::unless((2..=low.len()).contains(&classes), "`mcv` has no thresholds")?;
+        Ok(Self::new(Thresholds { classes, low, high, multipliers }))
     }
 
     /// Visits each member, row and support, with the index of its multiplier.
@@ -153,27 +155,25 @@ impl Scorer for Scheme {
         Ok(())
     }
 
+    fn firings(&self, block: &Block) -> Option<Firings> {
+        let mut counts = [0; 3];
+        self.for_each_support(block, |_, _, _, band| counts[band] += 1);
+        let [low, middle, high] = counts;
+        Some(Firings { low, middle, high })
+    }
+
+    fn write(&self, parts: &mut PartWriter) {
+        let classes = self.repeated.classes;
+        let Thresholds { low, high, multipliers, .. } =
+            self.repeated.clone().resized(classes + RUN, classes);
+        parts.write(PART, (classes, [low, high], multipliers));
+    }
+
     fn is_valid(&self, members: usize, classes: usize) -> bool {
         let shape = [members, classes + RUN];
         self.repeated.classes == classes
             && has_shape(&self.repeated.low, &shape)
             && has_shape(&self.repeated.high, &shape)
             && are_weights(&self.repeated.multipliers, 3)
-    }
-}
-
-impl TryFrom<Thresholds> for Scheme {
-    type Error = Error;
-
-    fn try_from(thresholds: Thresholds) -> Result<Self> {
-        let has_a_member = (2..=thresholds.low.len()).contains(&thresholds.classes);
-        if has_a_member { Ok(Self::new(thresholds)) } else { Err(Error::Damaged) }
-    }
-}
-
-impl From<Scheme> for Thresholds {
-    fn from(Scheme { repeated: thresholds, .. }: Scheme) -> Self {
-        let classes = thresholds.classes;
-        thresholds.resized(classes + RUN, classes)
     }
 }

@@ -3,19 +3,28 @@
 //! Kuncheva, Bezdek and Duin, "Decision templates for multiple classifier fusion: an experimental
 //! comparison", Pattern Recognition 34(2), 2001.
 
-use serde::{Deserialize, Serialize};
+use std::sync::Arc;
+
+use decifuse_core::{Part, PartReader, PartWriter};
 
 use super::affine::{Affine, Leads};
+use super::check_class_tables;
 use crate::kernel::decide::{self, Link};
 use crate::kernel::{Block, rowwise};
 use crate::scorer::Scorer;
+use crate::scorer::{Built, Definition, Loaded};
 use crate::{Reference, Result};
+
+/// The scale. The templates follow in a part of their own.
+const PART: Part<f32> = Part::new("templates", 1);
+
+pub struct Templates;
 
 /// The scale is one number, which this many scores settle.
 const MOST_SCORES: usize = 1 << 16;
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Templates {
+#[derive(Clone, Debug)]
+struct Distances {
     nearness: Leads,
     scale: f32,
 }
@@ -38,37 +47,6 @@ pub fn nearness(reference: &Reference) -> Affine {
     }
     let offsets = weights.chunks_exact(classes).map(|template| -square(template) / 2.0).collect();
     Affine { weights, offsets }
-}
-
-impl Templates {
-    pub fn fit(reference: &Reference) -> Result<Self> {
-        let profiles = reference.profiles();
-        let nearness = Leads::new(nearness(reference), profiles.classes());
-        let sample = reference.sample(MOST_SCORES / profiles.classes());
-        let labels: Vec<_> = sample.iter().map(|&row| reference.labels()[row]).collect();
-        let (sample, used) =
-            (profiles.select_rows(&sample)?, Vec::from_iter(0..profiles.members()));
-        let mut scores = vec![0.0; labels.len() * profiles.classes()];
-        rowwise::score(&nearness, &Block::new(&sample, &used, 0..labels.len(), None), &mut scores);
-        Ok(Self { nearness, scale: likeliest_scale(&scores, &labels) })
-    }
-
-    /// Writes one less the mean squared difference from each template.
-    pub fn similarities(&self, block: &Block, out: &mut [f32]) {
-        rowwise::score(&self.nearness, block, out);
-        let (members, classes) = (block.members(), block.classes);
-        for (row, scores) in out.chunks_exact_mut(classes).enumerate() {
-            let distance = |member: usize| {
-                let first_template = &self.nearness.0.weights[member * classes * classes..];
-                let supports = block.member(member)[row * classes..][..classes].iter();
-                supports.zip(first_template).map(|(p, t)| (p - t) * (p - t)).sum::<f32>()
-            };
-            let from_first: f32 = (0..members).map(distance).sum();
-            for score in scores {
-                *score = (1.0 - (from_first - 2.0 * *score) / (members * classes) as f32).max(0.0);
-            }
-        }
-    }
 }
 
 fn square(row: &[f32]) -> f32 {
@@ -102,10 +80,47 @@ fn likeliest_scale(scores: &[f32], labels: &[usize]) -> f32 {
     (low * high).sqrt()
 }
 
-impl Scorer for Templates {
+impl Definition for Templates {
+    fn fit(&self, reference: &Reference) -> Result<Built> {
+        check_class_tables("templates", reference)?;
+        let profiles = reference.profiles();
+        let nearness = Leads::new(nearness(reference), profiles.classes());
+        let sample = reference.sample(MOST_SCORES / profiles.classes());
+        let labels: Vec<_> = sample.iter().map(|&row| reference.labels()[row]).collect();
+        let (sample, used) =
+            (profiles.select_rows(&sample)?, Vec::from_iter(0..profiles.members()));
+        let mut scores = vec![0.0; labels.len() * profiles.classes()];
+        rowwise::score(&nearness, &Block::new(&sample, &used, 0..labels.len(), None), &mut scores);
+        Ok(Built::all(Distances { nearness, scale: likeliest_scale(&scores, &labels) }))
+    }
+
+    fn read(&self, parts: &mut PartReader) -> Loaded {
+        Ok(Arc::new(Distances { scale: parts.read(PART)?, nearness: Leads(Affine::read(parts)?) }))
+    }
+}
+
+impl Scorer for Distances {
     fn score(&self, block: &Block, scores: &mut [f32]) -> Result<()> {
         rowwise::score(&self.nearness, block, scores);
         Ok(())
+    }
+
+    /// Writes one less the mean squared difference from each template.
+    fn plain_supports(&self, block: &Block, out: &mut [f32]) -> bool {
+        rowwise::score(&self.nearness, block, out);
+        let (members, classes) = (block.members(), block.classes);
+        for (row, scores) in out.chunks_exact_mut(classes).enumerate() {
+            let distance = |member: usize| {
+                let first_template = &self.nearness.0.weights[member * classes * classes..];
+                let supports = block.member(member)[row * classes..][..classes].iter();
+                supports.zip(first_template).map(|(p, t)| (p - t) * (p - t)).sum::<f32>()
+            };
+            let from_first: f32 = (0..members).map(distance).sum();
+            for score in scores {
+                *score = (1.0 - (from_first - 2.0 * *score) / (members * classes) as f32).max(0.0);
+            }
+        }
+        true
     }
 
     fn link(&self) -> Link {
@@ -118,5 +133,10 @@ impl Scorer for Templates {
 
     fn is_valid(&self, members: usize, classes: usize) -> bool {
         self.nearness.0.is_valid(members, classes) && (1e-9..=1e9).contains(&self.scale)
+    }
+
+    fn write(&self, parts: &mut PartWriter) {
+        parts.write(PART, self.scale);
+        self.nearness.0.write(parts);
     }
 }

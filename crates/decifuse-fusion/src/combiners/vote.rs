@@ -3,22 +3,31 @@
 //! Kuncheva and Rodríguez, "A weighted voting framework for classifiers ensembles", Knowledge and
 //! Information Systems 38, 2014.
 
+use std::sync::Arc;
+
+use decifuse_core::{Part, PartReader, PartWriter};
 use decifuse_numeric::simd::level;
 use fearless_simd::{Simd, dispatch};
 use fearless_simd_macros::simd;
-use serde::{Deserialize, Serialize};
 
+use super::weighted::{Weights, keep_weighted};
 use crate::kernel::rowwise::{self, Rowwise};
 use crate::kernel::{Block, Lane, decide};
+use crate::scorer::{Built, Definition, Loaded};
 use crate::scorer::{Scorer, are_weights};
 use crate::{Reference, Result};
 
+const PART: Part<Vec<f32>> = Part::new("vote", 1);
+
+/// Plurality voting: plain, or with weights that are given or learnt.
+pub struct Vote<'a>(pub Option<&'a Weights>);
+
 /// The weight of each member's vote.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Vote(pub Vec<f32>);
+#[derive(Clone, Debug)]
+struct Votes(Vec<f32>);
 
 /// The weights that are best for independent members. One no better than chance gets none.
-pub fn log_odds(reference: &Reference) -> Vec<f64> {
+fn log_odds(reference: &Reference) -> Vec<f64> {
     let rows = reference.labels().len() as f64;
     let rivals = (reference.profiles().classes() - 1) as f64;
     // One imagined row of each class keeps a faultless member's weight finite.
@@ -26,7 +35,7 @@ pub fn log_odds(reference: &Reference) -> Vec<f64> {
     reference.accuracies().into_iter().map(|a| (odds(a) * rivals).ln().max(0.0)).collect()
 }
 
-impl Rowwise for Vote {
+impl Rowwise for Votes {
     #[inline(always)]
     fn add<S: Simd, V: Lane<S>>(
         &self,
@@ -40,7 +49,31 @@ impl Rowwise for Vote {
     }
 }
 
-impl Scorer for Vote {
+impl Definition for Vote<'_> {
+    fn check(&self) -> Result<()> {
+        self.0.map_or(Ok(()), Definition::check)
+    }
+
+    fn fixed(&self, members: usize) -> Option<Result<Built>> {
+        let weights = self.0.map_or_else(|| Some(Ok(vec![1.0; members])), |it| it.given(members));
+        Some(weights?.map(|weights| weighted(&weights)))
+    }
+
+    fn fit(&self, reference: &Reference) -> Result<Built> {
+        Ok(weighted(&log_odds(reference)))
+    }
+
+    fn read(&self, parts: &mut PartReader) -> Loaded {
+        Ok(Arc::new(Votes(parts.read(PART)?)))
+    }
+}
+
+fn weighted(weights: &[f64]) -> Built {
+    let (used, kept) = keep_weighted(weights);
+    Built::some(used, Votes(kept))
+}
+
+impl Scorer for Votes {
     fn score(&self, block: &Block, scores: &mut [f32]) -> Result<()> {
         if block.classes < decide::WIDE {
             rowwise::score(self, block, scores);
@@ -61,11 +94,15 @@ impl Scorer for Vote {
     fn is_valid(&self, members: usize, _: usize) -> bool {
         are_weights(&self.0, members)
     }
+
+    fn write(&self, parts: &mut PartWriter) {
+        parts.write(PART, self.0.clone());
+    }
 }
 
 /// Among many classes, touches only the one that gets the vote, unless there is a tie.
 #[simd]
-fn count_wide_rows<S: Simd>(simd: S, vote: &Vote, block: &Block, scores: &mut [f32]) {
+fn count_wide_rows<S: Simd>(simd: S, vote: &Votes, block: &Block, scores: &mut [f32]) {
     scores.fill(0.0);
     for (member, weight) in vote.0.iter().enumerate() {
         let rows = block.member(member).chunks_exact(block.classes);

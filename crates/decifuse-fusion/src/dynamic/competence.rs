@@ -1,12 +1,11 @@
 //! How each selector turns the members' record on the neighbours into weights.
 
 use decifuse_numeric::argmax;
-use serde::{Deserialize, Serialize};
 use strum::Display;
 
-use super::Region;
+use super::region::Region;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display)]
 #[strum(serialize_all = "kebab-case")]
 pub enum Competence {
     /// Overall local accuracy: Woods, Kegelmeyer and Bowyer, IEEE TPAMI 19(4), 1997.
@@ -69,7 +68,7 @@ fn keep_best(weights: &mut [f32]) {
 fn class_accuracy(region: &Region, member: usize, class: usize) -> f32 {
     let (mut right, mut rows) = (0, 0);
     for &row in region.neighbours {
-        let counts = u32::from(region.local.labels[row] == class);
+        let counts = u32::from(region.labels[row] == class);
         right += counts & u32::from(region.hits(row)[member]);
         rows += counts;
     }

@@ -4,21 +4,26 @@
 //! meta-learning", Pattern Recognition 48(5), 2015. As in DESlib, that classifier is multinomial
 //! naive Bayes on meta-features counted in whole tenths.
 
+use decifuse_core::{Part, PartError, PartReader, PartWriter};
 use rayon::prelude::*;
-use serde::{Deserialize, Serialize};
 
-use super::space::{Neighbours, Space};
-use super::{Competence, Local, Region};
+use super::competence::Competence;
+use super::region::Region;
+use super::space::{Neighbours, Records, Space, SpaceBody};
 use crate::kernel::Block;
 use crate::scorer::has_shape;
 use crate::{Reference, Result};
+
+/// The profiles, the true supports, the weights and the bias.
+type Body = (SpaceBody, Vec<u8>, Vec<f32>, f32);
+const PART: Part<Body> = Part::new("meta-des", 1);
 
 /// The number of neighbours among profiles.
 const ALIKE: usize = 5;
 /// The meta-classifier has a few dozen weights, which this many rows settle.
 const MOST_ROWS: usize = 10_000;
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct Meta {
     profiles: Space,
     /// `[rows, members]`: the support for the true class, in tenths.
@@ -29,9 +34,9 @@ pub struct Meta {
 }
 
 impl Meta {
-    pub fn fit(local: &Local, reference: &Reference, block: &Block) -> Result<Self> {
+    pub fn fit(records: &Records, reference: &Reference, block: &Block) -> Result<Self> {
         let members = block.members();
-        let mut true_supports = vec![0; local.hits.len()];
+        let mut true_supports = vec![0; records.hits.len()];
         for member in 0..members {
             let column = true_supports[member..].iter_mut().step_by(members);
             column.zip(reference.rows_of(member)).for_each(|(to, (row, y))| *to = tenths(row[y]));
@@ -40,11 +45,11 @@ impl Meta {
         let mut meta = Self { profiles, true_supports, weights: Vec::new(), bias: 0.0 };
 
         let sample = reference.sample(MOST_ROWS);
-        let parts = sample.par_chunks(512).map(|rows| meta.tally(local, block, rows));
+        let parts = sample.par_chunks(512).map(|rows| meta.tally(records, block, rows));
         let parts: Vec<Vec<[u64; 2]>> = parts.collect::<Result<_>>()?;
         // Each count is of wrong members, then right ones, and starts at one, as Laplace's do.
         let total = |at: usize| [0, 1].map(|hit| parts.iter().map(|p| p[at][hit]).sum::<u64>() + 1);
-        let mut counts: Vec<_> = (0..=meta.features(local)).map(total).collect();
+        let mut counts: Vec<_> = (0..=meta.features(records)).map(total).collect();
         let log_odds = |[wrong, right]: [u64; 2]| (right as f64 / wrong as f64).ln();
         meta.bias = counts.pop().map_or(0.0, log_odds) as f32;
         let overall = log_odds([0, 1].map(|hit| counts.iter().map(|count| count[hit]).sum()));
@@ -74,24 +79,34 @@ impl Meta {
         weights.iter_mut().for_each(|odds| *odds = f32::from(*odds > 0.0));
     }
 
-    pub fn is_valid(&self, local: &Local) -> bool {
-        self.profiles.is_valid(local.labels.len())
-            && self.true_supports.len() == local.hits.len()
-            && has_shape(&self.weights, &[self.features(local)])
+    pub fn write(&self, parts: &mut PartWriter) {
+        let Self { profiles, true_supports, weights, bias } = self;
+        parts.write(PART, (profiles.to_body(), true_supports.clone(), weights.clone(), *bias));
     }
 
-    fn features(&self, local: &Local) -> usize {
-        2 * local.space.k + self.profiles.k + 2
+    pub fn read(parts: &mut PartReader) -> Result<Self, PartError> {
+        let (profiles, true_supports, weights, bias) = parts.read(PART)?;
+        Ok(Self { profiles: Space::from_body(profiles)?, true_supports, weights, bias })
+    }
+
+    pub fn is_valid(&self, records: &Records) -> bool {
+        self.profiles.is_valid(records.labels.len())
+            && self.true_supports.len() == records.hits.len()
+            && has_shape(&self.weights, &[self.features(records)])
+    }
+
+    fn features(&self, records: &Records) -> usize {
+        2 * records.space.k + self.profiles.k + 2
     }
 
     /// Sums each meta-feature over these reference rows' wrong members and right ones, then counts them.
-    fn tally(&self, local: &Local, block: &Block, rows: &[usize]) -> Result<Vec<[u64; 2]>> {
-        let neighbours = local.space.nearest(local.competence, block, rows, true)?;
+    fn tally(&self, records: &Records, block: &Block, rows: &[usize]) -> Result<Vec<[u64; 2]>> {
+        let neighbours = records.space.nearest(Competence::MetaDes, block, rows, true)?;
         let alike = self.alike(block, rows, true)?;
-        let (members, classes, features) = (block.members(), block.classes, self.features(local));
+        let features = self.features(records);
         let mut sums = vec![[0; 2]; features + 1];
         for (position, &row) in rows.iter().enumerate() {
-            let region = Region { local, neighbours: neighbours.of(position), members, classes };
+            let region = records.region(neighbours.of(position), block);
             let hits = region.hits(row);
             hits.iter().for_each(|&hit| sums[features][usize::from(hit)] += 1);
             self.describe(&region, alike.of(position), block, row, |feature, values, unit| {

@@ -5,20 +5,30 @@
 
 mod competence;
 mod meta;
+mod region;
 mod space;
+
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
 pub use competence::Competence;
+use decifuse_core::{Part, PartReader, PartWriter};
 use meta::Meta;
-use space::Space;
+use space::{Records, Space, SpaceBody};
 
 use crate::kernel::{Block, Scratch};
 use crate::scorer::Scorer;
+use crate::scorer::{Built, Definition, Loaded};
 use crate::{Error, Reference, Result};
 
+/// Whether voting is hard, the reference rows, their labels, and the members' hits on them.
+type Body = (bool, SpaceBody, Vec<usize>, Vec<u8>);
+const PART: Part<Body> = Part::new("selector", 1);
+
 /// The parameters of a dynamic selector.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Dynamic {
     /// The number of neighbours, 7 by default. With fewer reference rows, all are neighbours.
     pub k: usize,
@@ -43,63 +53,22 @@ impl Default for Dynamic {
     }
 }
 
-impl Dynamic {
-    pub(crate) fn check(&self) -> Result<()> {
-        if self.k == 0 { Err(Error::parameter("k", "at least 1", self.k)) } else { Ok(()) }
-    }
-}
+/// A selector with its parameters.
+pub struct Selecting(pub Competence, pub Dynamic);
 
-/// A fitted dynamic selector: the reference rows, and how each member did on them.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Local {
+/// A fitted dynamic selector.
+#[derive(Debug)]
+struct Local {
     competence: Competence,
     voting: Voting,
-    space: Space,
-    labels: Vec<usize>,
-    /// `[rows, members]`: one where the member is right, else zero.
-    hits: Vec<u8>,
+    records: Records,
     meta: Option<Meta>,
 }
 
-/// What is known of one sample when its members are judged.
-struct Region<'a> {
-    local: &'a Local,
-    /// Reference rows, nearest first.
-    neighbours: &'a [usize],
-    members: usize,
-    classes: usize,
-}
-
 impl Local {
-    pub fn fit(competence: Competence, dynamic: Dynamic, reference: &Reference) -> Result<Self> {
-        let (members, rows) = (reference.profiles().members(), reference.labels().len());
-        let mut hits = vec![0; rows * members];
-        for member in 0..members {
-            let column = hits[member..].iter_mut().step_by(members);
-            column.zip(reference.hits(member)).for_each(|(cell, hit)| *cell = hit.into());
-        }
-        let everyone = Vec::from_iter(0..members);
-        let features = reference.features().map(|features| features.reborrow());
-        let block = Block::new(reference.profiles(), &everyone, 0..rows, features);
-        // META-DES learns from the reference rows themselves, none of which is its own neighbour.
-        let is_meta = competence == Competence::MetaDes;
-        let k = dynamic.k.min(rows - usize::from(is_meta));
-        let space = Space::new(competence, &block, k)?;
-        let (voting, labels) = (dynamic.voting, reference.labels().to_vec());
-        let mut local = Self { competence, voting, space, labels, hits, meta: None };
-        if is_meta {
-            local.meta = Some(Meta::fit(&local, reference, &block)?);
-        }
-        Ok(local)
-    }
-
-    pub fn needs_features(&self) -> bool {
-        self.competence.needs_features()
-    }
-
     /// Writes each row's member weights. Where all members agree there is nothing to select.
     fn select(&self, block: &Block, decisions: &[usize], weights: &mut [f32]) -> Result<()> {
-        let (members, classes) = (block.members(), block.classes);
+        let members = block.members();
         let mut is_disputed = vec![false; block.rows];
         for others in decisions.chunks_exact(block.rows) {
             for ((disputed, first), other) in is_disputed.iter_mut().zip(decisions).zip(others) {
@@ -107,13 +76,12 @@ impl Local {
             }
         }
         let disputed: Vec<_> = (0..block.rows).filter(|&row| is_disputed[row]).collect();
-        let neighbours = self.space.nearest(self.competence, block, &disputed, false)?;
+        let neighbours = self.records.space.nearest(self.competence, block, &disputed, false)?;
         let alike =
             self.meta.as_ref().map(|meta| meta.alike(block, &disputed, false)).transpose()?;
         weights.fill(1.0);
         for (position, &row) in disputed.iter().enumerate() {
-            let region =
-                Region { local: self, neighbours: neighbours.of(position), members, classes };
+            let region = self.records.region(neighbours.of(position), block);
             let weights = &mut weights[row * members..][..members];
             match self.meta.as_ref().zip(alike.as_ref()) {
                 Some((meta, alike)) => {
@@ -131,21 +99,43 @@ impl Local {
     }
 }
 
-impl Region<'_> {
-    /// Which members are right on a reference row.
-    fn hits(&self, row: usize) -> &[u8] {
-        &self.local.hits[row * self.members..][..self.members]
+impl Definition for Selecting {
+    fn check(&self) -> Result<()> {
+        if self.1.k == 0 { Err(Error::parameter("k", "at least 1", 0)) } else { Ok(()) }
     }
 
-    /// Writes the number of neighbours that each member gets right.
-    fn count_hits(&self, counts: &mut [f32]) {
-        counts.fill(0.0);
-        for &row in self.neighbours {
-            counts
-                .iter_mut()
-                .zip(self.hits(row))
-                .for_each(|(count, &hit)| *count += f32::from(hit));
+    fn needs_features(&self) -> bool {
+        self.0.needs_features()
+    }
+
+    fn fit(&self, reference: &Reference) -> Result<Built> {
+        let Self(competence, dynamic) = *self;
+        let (members, rows) = (reference.profiles().members(), reference.labels().len());
+        let mut hits = vec![0; rows * members];
+        for member in 0..members {
+            let column = hits[member..].iter_mut().step_by(members);
+            column.zip(reference.hits(member)).for_each(|(cell, hit)| *cell = hit.into());
         }
+        let everyone = Vec::from_iter(0..members);
+        let features = reference.features().map(|features| features.reborrow());
+        let block = Block::new(reference.profiles(), &everyone, 0..rows, features);
+        // META-DES learns from the reference rows themselves, none of which is its own neighbour.
+        let is_meta = competence == Competence::MetaDes;
+        let k = dynamic.k.min(rows - usize::from(is_meta));
+        let space = Space::new(competence, &block, k)?;
+        let records = Records { space, labels: reference.labels().to_vec(), hits };
+        let meta = is_meta.then(|| Meta::fit(&records, reference, &block)).transpose()?;
+        Ok(Built::all(Local { competence, voting: dynamic.voting, records, meta }))
+    }
+
+    fn read(&self, parts: &mut PartReader) -> Loaded {
+        let (is_hard, space, labels, hits) = parts.read(PART)?;
+        Ok(Arc::new(Local {
+            competence: self.0,
+            voting: if is_hard { Voting::Hard } else { Voting::Soft },
+            records: Records { space: Space::from_body(space)?, labels, hits },
+            meta: (self.0 == Competence::MetaDes).then(|| Meta::read(parts)).transpose()?,
+        }))
     }
 }
 
@@ -169,7 +159,7 @@ impl Scorer for Local {
     }
 
     fn cost(&self, _: usize) -> usize {
-        self.labels.len()
+        self.records.labels.len()
     }
 
     fn row_weights(&self, block: &Block, out: &mut [f32]) -> Result<()> {
@@ -178,14 +168,26 @@ impl Scorer for Local {
         self.select(block, &decisions, out)
     }
 
+    fn needs_features(&self) -> bool {
+        self.competence.needs_features()
+    }
+
     fn is_valid(&self, members: usize, classes: usize) -> bool {
-        let rows = self.labels.len();
-        self.space.is_valid(rows)
-            && self.hits.len() == rows * members
-            && self.hits.iter().all(|&hit| hit <= 1)
-            && self.labels.iter().all(|&label| label < classes)
-            && self.meta.is_some() == (self.competence == Competence::MetaDes)
-            && self.meta.as_ref().is_none_or(|meta| meta.is_valid(self))
+        let rows = self.records.labels.len();
+        self.records.space.is_valid(rows)
+            && self.records.hits.len() == rows * members
+            && self.records.hits.iter().all(|&hit| hit <= 1)
+            && self.records.labels.iter().all(|&label| label < classes)
+            && self.meta.as_ref().is_none_or(|meta| meta.is_valid(&self.records))
+    }
+
+    fn write(&self, parts: &mut PartWriter) {
+        let Records { space, labels, hits } = &self.records;
+        parts.write(
+            PART,
+            (self.voting == Voting::Hard, space.to_body(), labels.clone(), hits.clone()),
+        );
+        self.meta.iter().for_each(|meta| meta.write(parts));
     }
 }
 

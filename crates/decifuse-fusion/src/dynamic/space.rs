@@ -1,17 +1,37 @@
 //! The neighbourhood stage that every dynamic selector shares.
 
+use decifuse_core::{PartError, check_count};
 use decifuse_numeric::neighbours::Index;
-use serde::{Deserialize, Serialize};
 
-use super::Competence;
+use super::competence::Competence;
+use super::region::Region;
 use crate::kernel::Block;
 use crate::{Error, Result};
 
 /// The reference rows as points: their features, or for `knop` their profiles.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct Space {
     index: Index,
     pub k: usize,
+}
+
+/// A space in a model file: the width of its points, their coordinates, and `k`.
+pub type SpaceBody = (usize, Vec<f32>, usize);
+
+/// The reference rows, and how each member did on them.
+#[derive(Clone, Debug)]
+pub struct Records {
+    pub space: Space,
+    pub labels: Vec<usize>,
+    /// `[rows, members]`: one where the member is right, else zero.
+    pub hits: Vec<u8>,
+}
+
+impl Records {
+    pub fn region<'a>(&'a self, neighbours: &'a [usize], block: &Block) -> Region<'a> {
+        let (members, classes) = (block.members(), block.classes);
+        Region { labels: &self.labels, all_hits: &self.hits, neighbours, members, classes }
+    }
 }
 
 /// The nearest reference rows of some samples.
@@ -36,12 +56,20 @@ impl Space {
         is_reference: bool,
     ) -> Result<Neighbours> {
         let (points, width) = points(method, block, rows)?;
-        Error::unless_equal("features", self.index.width(), width)?;
+        check_count("features", self.index.width(), width)?;
         let mut nearest = vec![0; rows.len() * self.k];
         if !nearest.is_empty() {
             self.index.nearest(&points, self.k, is_reference.then_some(rows), &mut nearest);
         }
         Ok(Neighbours { rows: nearest, k: self.k })
+    }
+
+    pub fn to_body(&self) -> SpaceBody {
+        (self.index.width(), self.index.values(), self.k)
+    }
+
+    pub fn from_body((width, values, k): SpaceBody) -> Result<Self, PartError> {
+        Ok(Self { index: Index::new(&values, width).map_err(PartError::damaged)?, k })
     }
 
     pub fn is_valid(&self, rows: usize) -> bool {

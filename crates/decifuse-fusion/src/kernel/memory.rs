@@ -21,14 +21,3 @@ impl Aligned {
         &mut Lanes::flat_mut(&mut self.0)[..length]
     }
 }
-
-/// Asks the second-level cache for as many values as these, `distance` further on.
-///
-/// A loop that reads one member at a time, or computes much, would otherwise leave memory idle.
-#[inline(always)]
-pub fn prefetch<T>(values: &[T], distance: usize) {
-    let ahead = values.as_ptr().wrapping_add(distance);
-    for line in 0..size_of_val(values) / 64 {
-        branches::prefetch_read_data::<T, 1>(ahead.wrapping_byte_add(64 * line));
-    }
-}

@@ -10,11 +10,12 @@ pub mod gram;
 mod lane;
 mod memory;
 pub mod rowwise;
-pub mod tiles;
 
 pub use block::Block;
+pub use decifuse_numeric::simd::prefetch;
+pub use decifuse_numeric::tiles;
 pub use lane::{LANES, Lane};
-pub use memory::{Aligned, BLOCK_VALUES, Scratch, prefetch};
+pub use memory::{Aligned, BLOCK_VALUES, Scratch};
 
 /// If `wanted`, runs the body with a tile of `classes` vectors.
 ///

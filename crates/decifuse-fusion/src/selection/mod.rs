@@ -5,6 +5,7 @@ mod diversity;
 use std::fmt;
 use std::str::FromStr;
 
+use decifuse_core::UnknownName;
 use serde::{Deserialize, Serialize};
 
 pub use diversity::Diversity;
@@ -113,7 +114,7 @@ impl FromStr for Selection {
     fn from_str(name: &str) -> Result<Self> {
         let position = Self::NAMES.iter().position(|&known| known == name);
         let selection = position.map(|position| Self::ALL[position]);
-        selection.ok_or_else(|| Error::unknown_name("selection", name, Self::NAMES))
+        selection.ok_or_else(|| UnknownName::new("selection", name, Self::NAMES).into())
     }
 }
 
@@ -129,4 +130,8 @@ impl From<Selection> for String {
     fn from(selection: Selection) -> Self {
         selection.to_string()
     }
+}
+
+impl strum::VariantNames for Selection {
+    const VARIANTS: &'static [&'static str] = Self::NAMES;
 }

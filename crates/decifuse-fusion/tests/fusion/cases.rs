@@ -1,8 +1,9 @@
 //! Inputs on which similar tools go wrong.
 
+use decifuse_core::Miscount;
 use decifuse_fusion::ndarray::{Array3, ArrayView2, s};
 use decifuse_fusion::{
-    Batch, Combiner, Error, Fault, Fit, Fuser, Method, Profiles, Reference, Selector,
+    Batch, Combiner, Error, Fault, Fit, Fuser, Method, Profiles, Reference, Selector, Weights,
 };
 use decifuse_numeric::argmax;
 
@@ -67,7 +68,7 @@ fn rounding_never_parts_the_label_from_the_probabilities() {
 #[test]
 fn given_weights_keep_their_ties_and_drop_their_zeros() {
     let weights = Some(vec![1.0, 0.0, 2.0, 3.0]);
-    let fuser = Method::WeightedVote { weights }.fixed(4, 2).unwrap();
+    let fuser = Method::WeightedVote(Weights { weights }).fixed(4, 2).unwrap();
     let profile = Profiles::one(&[0.1_f32, 0.9, 0.1, 0.9, 0.2, 0.8, 0.6, 0.4][..], 2).unwrap();
     assert_eq!(fuse(&fuser, &profile), [0.5, 0.5]);
     assert_eq!(fuser.used_members(), [0, 2, 3]);
@@ -96,10 +97,10 @@ fn rounded_rows_are_rescaled_and_exact_ones_borrowed() {
 #[test]
 fn a_bad_row_is_named_wherever_it_is() {
     let faults = [
-        (f32::INFINITY, Fault::NotFinite(f64::INFINITY)),
+        (f32::INFINITY, Fault::NotFinite(f32::INFINITY)),
         (-0.5, Fault::Negative(-0.5)),
         (3.0, Fault::Sum(3.0)),
-        (f32::NAN, Fault::NotFinite(f64::NAN)),
+        (f32::NAN, Fault::NotFinite(f32::NAN)),
     ];
     for (classes, rows) in [(2, 300_003), (3, 50), (7, 1_000), (40, 200)] {
         let good: Vec<f32> = (0..rows * classes).map(|at| f32::from(at % classes == 0)).collect();
@@ -152,7 +153,7 @@ fn features_must_be_finite_and_as_wide_as_before() {
     let narrow = data.profiles.with_features(data.features.slice(s![.., ..2]));
     assert_eq!(
         fuser.labels(narrow, out),
-        Err(Error::Mismatch { what: "features", expected: 3, found: 2 })
+        Err(Error::Count(Miscount { what: "features", expected: 3, found: 2 }))
     );
     data.features[(7, 1)] = f32::NAN;
     assert_eq!(fuser.labels(data.batch(), out), Err(Error::FeatureNotFinite { row: 7 }));

@@ -123,9 +123,9 @@ fn wrong_shapes_are_errors_and_no_rows_are_not() {
         let (members, classes, out) = (fuser.members(), fuser.classes(), &mut [0; 2]);
         for other in [Data::new(members + 1, 2, classes, 0), Data::new(members, 2, classes + 1, 0)]
         {
-            assert!(matches!(fuser.labels(other.batch(), out), Err(Error::Mismatch { .. })));
+            assert!(matches!(fuser.labels(other.batch(), out), Err(Error::Count(_))));
         }
-        assert!(matches!(fuser.labels(test.batch(), out), Err(Error::Mismatch { .. })));
+        assert!(matches!(fuser.labels(test.batch(), out), Err(Error::Count(_))));
         assert!(fuse(fuser, test.rows(&[]).batch()).is_empty());
     });
 }

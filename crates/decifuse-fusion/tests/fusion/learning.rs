@@ -46,7 +46,8 @@ fn greedy_picks_as_a_search_over_the_rows_would() {
     assert_eq!(Selection::Greedy.select(&data.reference(), 7).unwrap(), distinct);
     let best = best_of((1..=7).map(|length| picks[..length].to_vec()).collect());
     let share = |k| best.iter().filter(|&&pick| pick == k).count() as f32 / best.len() as f32;
-    let greedy = Method::Greedy { rounds: Some(7) }.fit(&data.reference()).unwrap();
+    let greedy =
+        Method::Greedy(decifuse_fusion::Greedy { rounds: 7 }).fit(&data.reference()).unwrap();
     assert_eq!(greedy.weights(), Vec::from_iter((0..7).map(share)));
 }
 
@@ -133,7 +134,7 @@ fn auto_blends_in_stacking_to_sharpen_timid_members() {
         let probabilities = fuse(&train.fit(name), test.batch());
         probabilities.chunks(4).zip(&test.labels).map(|(row, &label)| row[label]).sum::<f32>() / 2e3
     };
-    assert!(train.fit("auto").choice().iter().any(|(part, _)| *part == "stacking"));
+    assert!(train.fit("auto").choice().iter().any(|(part, _)| *part == "log-pool"));
     assert!(truth("auto") > 0.7 && truth("greedy") < 0.35);
 }
 

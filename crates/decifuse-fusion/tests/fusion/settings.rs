@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use decifuse_fusion::{Dynamic, Mcv, Method, Reading, Selection};
+use decifuse_fusion::{Dynamic, Mcv, Method, Reading, Selection, Weights};
 
 fn read(text: &str) -> Result<Method, String> {
     let table: Result<BTreeMap<String, Method>, _> = toml::from_str(&format!("it = {text}"));
@@ -29,7 +29,7 @@ fn parameters_are_read() {
         read("{name = 'knop', k = 3}"),
         Ok(Method::Knop(Dynamic { k: 3, ..Dynamic::default() }))
     );
-    let weighted = Method::WeightedSum { weights: Some(vec![1.0, 0.5]) };
+    let weighted = Method::WeightedSum(Weights { weights: Some(vec![1.0, 0.5]) });
     assert_eq!(read("{name = 'weighted-sum', weights = [1, 0.5]}"), Ok(weighted));
 }
 
@@ -38,8 +38,8 @@ fn mistakes_are_explained() {
     for (text, expected) in [
         ("'knorau'", "did you mean `knora-u`?"),
         ("{name = 'Stack'}", "did you mean `stacking`?"),
-        ("{name = 'sum', k = 3}", "`sum` has no parameter `k`"),
-        ("{name = 'mcv', raeding = 'printed'}", "unknown field `raeding`"),
+        ("{name = 'sum', k = 3}", "unknown `sum` parameter `k`"),
+        ("{name = 'mcv', raeding = 'printed'}", "`raeding`; did you mean `reading`?"),
         ("{name = 'mcv', betas = [1, 0]}", "the lower first"),
         ("{name = 'ola', k = 0}", "`k` must be at least 1"),
         ("{name = 'weighted-vote', weights = [1, -1]}", "not negative"),

@@ -4,43 +4,22 @@
 mod batches;
 mod model;
 mod network;
+mod settings;
 mod training;
 
 use decifuse_numeric::pick;
 use rayon::prelude::*;
-use serde::{Deserialize, Serialize};
 
 use self::batches::Batches;
 pub(crate) use self::model::MlpModel;
 use self::network::{MOST_UNITS, Network};
-use crate::built_in::Saved;
+pub use self::settings::Mlp;
 use crate::error::require;
 use crate::seen_classes::SeenClasses;
 use crate::{Error, Fitted, Learner, Seed, Size, TrainingSet};
 
 const NOT_CONVERGED: &str = "training stopped at its cap while the loss was still falling fast, so \
                              this member may be less accurate; raise `max-epochs`";
-
-/// Networks of one tanh layer and a softmax, trained by Adam until the loss stalls.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
-pub struct Mlp {
-    /// The number of hidden units in each member.
-    #[serde(deserialize_with = "crate::settings::one_or_many")]
-    pub hidden: Vec<usize>,
-    /// Adam's step size.
-    pub learning_rate: f32,
-    /// The penalty on squared weights, in each batch's summed loss.
-    pub l2: f32,
-    /// The most passes over the training rows.
-    pub max_epochs: usize,
-}
-
-impl Default for Mlp {
-    fn default() -> Self {
-        Self { hidden: vec![15], learning_rate: 0.01, l2: 0.01, max_epochs: 200 }
-    }
-}
 
 impl Learner for Mlp {
     fn members(&self) -> Vec<String> {
@@ -69,7 +48,7 @@ impl Learner for Mlp {
             (network, converged)
         };
         let (networks, converged): (Vec<_>, Vec<_>) = self.hidden.par_iter().map(train).unzip();
-        let fitted = Fitted::saved(Saved::Mlp(MlpModel { present, networks }));
+        let fitted = Fitted::saved(MlpModel { present, networks });
         let capped = (0..converged.len()).filter(|&member| !converged[member]);
         Ok(capped.fold(fitted, |fitted, member| fitted.with_note(member, NOT_CONVERGED)))
     }

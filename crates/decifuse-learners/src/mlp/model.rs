@@ -1,18 +1,20 @@
 //! Fitted networks.
 
+use std::sync::Arc;
+
+use decifuse_core::{Part, PartError, PartReader, PartWriter};
 use decifuse_numeric::packed::{LANES, PackedRows};
 use decifuse_numeric::pick;
 use decifuse_numeric::simd::level;
 use fearless_simd::dispatch;
-use serde::{Deserialize, Serialize};
 
 use super::network::{MOST_UNITS, Network, SLAB, slab};
-use crate::built_in::SavedModel;
 use crate::error::sound;
+use crate::model::SavedModel;
 use crate::seen_classes::SeenClasses;
 use crate::{Error, Model};
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub(crate) struct MlpModel {
     pub(super) present: SeenClasses,
     pub(super) networks: Vec<Network>,
@@ -54,6 +56,17 @@ impl MlpModel {
     }
 }
 
+/// Each network's shape and weights.
+const PART: Part<Vec<([usize; 3], Vec<f32>)>> = Part::new("mlp", 1);
+
+impl MlpModel {
+    pub(crate) fn read(parts: &mut PartReader) -> Result<Self, PartError> {
+        let networks =
+            parts.read(PART)?.into_iter().map(|(shape, weights)| Network { shape, weights });
+        Ok(Self { networks: networks.collect(), present: SeenClasses::read(parts)? })
+    }
+}
+
 impl SavedModel for MlpModel {
     fn check(&self, columns: usize, classes: usize) -> Result<(), Error> {
         self.present.check(classes)?;
@@ -68,7 +81,15 @@ impl SavedModel for MlpModel {
         sound(self.networks.iter().all(is_whole), "a network has the wrong weights")
     }
 
-    fn narrow(&mut self, members: &[usize]) {
-        self.networks = pick(&self.networks, members);
+    fn narrowed(&self, members: &[usize]) -> Option<Arc<dyn SavedModel>> {
+        Some(Arc::new(Self {
+            networks: pick(&self.networks, members),
+            present: self.present.clone(),
+        }))
+    }
+
+    fn write(&self, parts: &mut PartWriter) {
+        parts.write(PART, self.networks.iter().map(|it| (it.shape, it.weights.clone())).collect());
+        self.present.write_part(parts);
     }
 }

@@ -7,13 +7,12 @@ use fearless_simd::f32x16;
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 use rand::RngExt;
-use serde::{Deserialize, Serialize};
 
 pub(super) const MOST_UNITS: usize = 4096;
 /// Panels that pass through a layer together. Their sums fill the registers of AVX2.
 pub(super) const SLAB: usize = 6;
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub(super) struct Network {
     /// The numbers of features, hidden units and classes.
     pub shape: [usize; 3],

@@ -4,11 +4,12 @@ use std::collections::BTreeSet;
 use std::fmt;
 use std::sync::Arc;
 
+use decifuse_core::{check_count, nearest};
 use decifuse_numeric::{Seed, pick};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use crate::error::{closest, require, same_length};
-use crate::{Bagging, Error, Fitted, Learner, Size, Spec, TrainingSet};
+use crate::error::require;
+use crate::{Bagging, Error, Fitted, Learner, Size, Spec, TrainingSet, View};
 
 /// A learner in a pool: one `[[member]]` table of a pool file.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -145,8 +146,16 @@ impl Entry {
         if self.members().is_empty() { Err(Error::NoMembers) } else { Ok(()) }
     }
 
+    pub(super) fn view(&self) -> View {
+        self.source.learner().view()
+    }
+
+    pub(super) fn check_columns(&self, training: &TrainingSet) -> Result<(), Error> {
+        self.features(training.raw(self.view()).as_ref().unwrap_or(training)).map(drop)
+    }
+
     /// The features that it reads, unless it reads them all.
-    pub(super) fn features(&self, training: &TrainingSet) -> Result<Option<Vec<usize>>, Error> {
+    fn features(&self, training: &TrainingSet) -> Result<Option<Vec<usize>>, Error> {
         let Some(columns) = &self.columns else { return Ok(None) };
         let names = training.column_names().unwrap_or_default();
         let mut features = BTreeSet::new();
@@ -158,7 +167,7 @@ impl Entry {
             let mut found = (0..training.columns()).filter(is_meant).peekable();
             if found.peek().is_none() {
                 let (column, suggestion) = match column {
-                    ColumnRef::Name(name) => (name.clone(), closest(name, names)),
+                    ColumnRef::Name(name) => (name.clone(), nearest(name, names).map(String::from)),
                     ColumnRef::Index(index) => (index.to_string(), None),
                 };
                 return Err(Error::UnknownColumn { member: self.title(), column, suggestion });
@@ -168,16 +177,13 @@ impl Entry {
         Ok(Some(features.into_iter().collect()))
     }
 
-    pub(super) fn fit(
-        &self,
-        training: &TrainingSet,
-        seed: Seed,
-        in_sample: bool,
-    ) -> Result<Fitted, Error> {
+    pub(super) fn fit(&self, training: &TrainingSet, seed: Seed) -> Result<Fitted, Error> {
         let seed = seed.derive(self.title());
         let narrowed = self.kept.as_ref().and_then(|kept| self.source.learner().narrowed(kept));
         let learner = narrowed.as_deref().unwrap_or(self.source.learner());
 
+        let raw = training.raw(self.view());
+        let training = raw.as_ref().unwrap_or(training);
         let features = self.features(training)?;
         let sample = self.max_rows.filter(|&rows| rows < training.rows());
         let sample = sample.map(|rows| training.sample(rows, seed.derive("sample")));
@@ -185,23 +191,17 @@ impl Entry {
         let projected = features.as_ref().map(|features| training.select_columns(features));
         let training = projected.as_ref().unwrap_or(training);
 
-        let wants_in_sample = in_sample && sample.is_none();
         let mut fitted = match &self.bagging {
             Some(bagging) => bagging.fit(learner, training, seed)?,
-            None if wants_in_sample => learner.fit_in_sample(training, seed)?,
             None => learner.fit(training, seed)?,
         };
         let members = learner.members().len();
-        same_length("members in a fitted model", members, fitted.model.members())?;
+        check_count("members in a fitted model", members, fitted.model.members())?;
         fitted.model.check(training.columns(), training.classes())?;
-        fitted.in_sample.take_if(|_| !wants_in_sample);
-        if let Some(known) = &fitted.in_sample {
-            let expected = members * training.rows() * training.classes();
-            same_length("in-sample probabilities", expected, known.len())?;
-        }
         if let (Some(kept), None) = (&self.kept, &narrowed) {
             fitted.narrow(kept);
         }
+        fitted.model.raw_columns = raw.as_ref().map(TrainingSet::columns);
         Ok(match &features {
             Some(features) => fitted.reading(features),
             None => fitted,

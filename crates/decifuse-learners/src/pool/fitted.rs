@@ -1,35 +1,43 @@
 //! A fitted pool: rows in, decision profiles out.
 
-use ndarray::{Array3, ArrayView2, ArrayViewMut3, Axis};
+use decifuse_core::{
+    Note, NoteKind, Part, PartError, PartReader, PartWriter, Stored, check_count, serde_as_parts,
+};
+use decifuse_numeric::probability;
+use ndarray::{Array3, ArrayViewMut3, Axis};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::share_out;
-use crate::error::{same_length, sound};
-use crate::fitted::Average;
+use super::narrowing::share_out;
+use crate::built_in::read_model;
+use crate::fitted::{Average, Term};
 use crate::training::{check_finite, row_major};
-use crate::{Error, Fitted, Size};
+use crate::{Error, Features, Fitted, Size};
 
 /// Fewer rows than this are not worth a second thread.
 const MIN_BLOCK_ROWS: usize = 64;
 /// Enough rows to repay bringing a large model into cache.
 const MAX_BLOCK_ROWS: usize = 4096;
-/// How far from 1 the probabilities of a user's model may sum.
-const TOLERANCE: f32 = 1e-3;
 
-/// The fitted members of a [`Pool`](crate::Pool). It is checked as it is deserialised.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(try_from = "Contents")]
-pub struct FittedPool(Contents);
+const PART: Part<Body> = Part::new("pool", 1);
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
-struct Contents {
+#[derive(Serialize, Deserialize)]
+struct Body {
+    members: Vec<String>,
+    columns: usize,
+    classes: usize,
+    /// For each learner, the columns that each of its models reads. The models follow, in order.
+    learners: Vec<Vec<Option<Vec<usize>>>>,
+}
+
+/// The fitted members of a [`Pool`](crate::Pool). It is checked as it is loaded.
+#[derive(Clone, Debug)]
+pub struct FittedPool {
     members: Vec<String>,
     columns: usize,
     classes: usize,
     models: Vec<Average>,
-    /// Each with the member that it is about, if there is one.
-    notes: Vec<(Option<String>, String)>,
+    notes: Vec<Note>,
 }
 
 impl FittedPool {
@@ -37,56 +45,69 @@ impl FittedPool {
         members: Vec<String>,
         size: Size,
         fits: Vec<Fitted>,
-        changes: Vec<String>,
+        mut notes: Vec<Note>,
     ) -> Self {
-        let mut notes: Vec<_> = changes.into_iter().map(|change| (None, change)).collect();
         let (mut models, mut first) = (Vec::new(), 0);
         for fit in fits {
             let names = &members[first..][..fit.model.members()];
-            notes.extend(fit.notes.into_iter().map(|(at, note)| (names.get(at).cloned(), note)));
+            notes.extend(fit.notes.into_iter().map(|(at, text)| match names.get(at) {
+                Some(name) => Note::new(NoteKind::Fit, format!("{name}: {text}")).about(name),
+                None => Note::new(NoteKind::Fit, text),
+            }));
             first += names.len();
             models.push(fit.model);
         }
-        Self(Contents { members, columns: size.columns, classes: size.classes, models, notes })
+        Self { members, columns: size.columns, classes: size.classes, models, notes }
     }
 
     /// The names of the members, in the order of their profiles.
     pub fn members(&self) -> &[String] {
-        &self.0.members
+        &self.members
     }
 
     /// The number of features in a row.
     pub fn columns(&self) -> usize {
-        self.0.columns
+        self.columns
     }
 
     /// The number of classes.
     pub fn classes(&self) -> usize {
-        self.0.classes
+        self.classes
     }
 
     /// What the user should know about the fit, such as a solver that stopped at its cap.
-    pub fn notes(&self) -> Vec<String> {
-        let text = |(member, note): &(Option<String>, String)| match member {
-            Some(member) => format!("{member}: {note}"),
-            None => note.clone(),
-        };
-        self.0.notes.iter().map(text).collect()
+    pub fn notes(&self) -> &[Note] {
+        &self.notes
     }
 
-    /// Each member's probabilities for `[rows, columns]` features, as `[members, rows, classes]`.
-    pub fn predict(&self, features: ArrayView2<f32>) -> Result<Array3<f32>, Error> {
-        same_length("features in a row", self.columns(), features.ncols())?;
-        let mut profiles = Array3::zeros((self.members().len(), features.nrows(), self.classes()));
-        self.predict_into(&row_major(features), profiles.as_slice_mut().expect("it is new"))?;
+    /// Whether any of its members reads features in the raw view.
+    pub fn reads_raw(&self) -> bool {
+        self.models.iter().any(|model| model.raw_columns.is_some())
+    }
+
+    /// Each member's probabilities for some rows, as `[members, rows, classes]`.
+    pub fn predict<'a>(&self, features: impl Into<Features<'a>>) -> Result<Array3<f32>, Error> {
+        let Features { dense, raw } = features.into();
+        check_count("features in a row", self.columns(), dense.ncols())?;
+        let mut profiles = Array3::zeros((self.members().len(), dense.nrows(), self.classes()));
+        let (raw, out) =
+            (raw.map(row_major).unwrap_or_default(), profiles.as_slice_mut().expect("it is new"));
+        self.predict_views(&row_major(dense), &raw, out)?;
         Ok(profiles)
     }
 
-    /// Like [`predict`](Self::predict), from row-major features into the caller's buffer.
+    /// Like [`predict`](Self::predict), from row-major dense features into the caller's buffer.
     pub fn predict_into(&self, values: &[f32], out: &mut [f32]) -> Result<(), Error> {
+        self.predict_views(values, &[], out)
+    }
+
+    fn predict_views(&self, values: &[f32], raw: &[f32], out: &mut [f32]) -> Result<(), Error> {
         let rows = values.len() / self.columns();
-        same_length("feature values", rows * self.columns(), values.len())?;
-        same_length("places for output", self.members().len() * rows * self.classes(), out.len())?;
+        check_count("feature values", rows * self.columns(), values.len())?;
+        check_count("places for output", self.members().len() * rows * self.classes(), out.len())?;
+        for columns in self.models.iter().filter_map(|model| model.raw_columns) {
+            check_count("raw values", rows * columns, raw.len())?;
+        }
         check_finite(values, self.columns())?;
         if rows == 0 {
             return Ok(());
@@ -95,7 +116,7 @@ impl FittedPool {
         for (model, names) in self.models() {
             let out;
             (out, rest) = rest.split_at_mut(names.len() * rows * self.classes());
-            self.predict_with(model, values, out);
+            self.predict_with(model, values, raw, out);
             self.check_output(model, names, out)?;
         }
         Ok(())
@@ -103,16 +124,15 @@ impl FittedPool {
 
     /// Keeps only these members, in pool order. The others then cost nothing.
     pub fn narrowed(mut self, members: &[usize]) -> Result<Self, Error> {
-        let counts: Vec<_> = self.0.models.iter().map(Average::members).collect();
+        let counts: Vec<_> = self.models.iter().map(Average::members).collect();
         let mut shares = share_out(members, &counts)?.into_iter();
-        self.0.models.retain_mut(|model| {
+        self.models.retain_mut(|model| {
             let kept = shares.next().filter(|kept| !kept.is_empty());
             kept.map(|kept| model.narrow(&kept)).is_some()
         });
-        let names = self.0.members.drain(..).enumerate();
-        self.0.members =
-            names.filter(|(at, _)| members.contains(at)).map(|(_, name)| name).collect();
-        self.0.notes.retain(|(about, _)| about.iter().all(|name| self.0.members.contains(name)));
+        let names = self.members.drain(..).enumerate();
+        self.members = names.filter(|(at, _)| members.contains(at)).map(|(_, name)| name).collect();
+        self.notes.retain(|note| note.subject.iter().all(|name| self.members.contains(name)));
         Ok(self)
     }
 
@@ -124,35 +144,16 @@ impl FittedPool {
         }
     }
 
-    /// Profiles for these rows, predicting only with the models whose output is not `known`.
-    pub(super) fn complete(
-        &self,
-        values: &[f32],
-        known: Vec<Option<Vec<f32>>>,
-    ) -> Result<Array3<f32>, Error> {
-        let shape = (self.members().len(), values.len() / self.columns(), self.classes());
-        let mut profiles = Vec::with_capacity(shape.0 * shape.1 * shape.2);
-        for ((model, names), known) in self.models().zip(known) {
-            let mut out = known.unwrap_or_else(|| {
-                let mut out = vec![0.0; names.len() * shape.1 * shape.2];
-                self.predict_with(model, values, &mut out);
-                out
-            });
-            self.check_output(model, names, &mut out)?;
-            profiles.extend(out);
-        }
-        Ok(Array3::from_shape_vec(shape, profiles).expect("each model's length was checked"))
-    }
-
     fn models(&self) -> impl Iterator<Item = (&Average, &[String])> {
-        self.0
-            .models
+        self.models
             .iter()
             .scan(self.members(), |names, model| Some((model, names.split_off(..model.members())?)))
     }
 
-    fn predict_with(&self, model: &Average, values: &[f32], out: &mut [f32]) {
-        let (members, columns, classes) = (model.members(), self.columns(), self.classes());
+    fn predict_with(&self, model: &Average, dense: &[f32], raw: &[f32], out: &mut [f32]) {
+        let (values, columns) =
+            model.raw_columns.map_or((dense, self.columns), |columns| (raw, columns));
+        let (members, classes) = (model.members(), self.classes());
         let rows = values.len() / columns;
         if rows <= MIN_BLOCK_ROWS {
             return model.predict(values, columns, out);
@@ -186,28 +187,48 @@ impl FittedPool {
             return Ok(());
         }
         let rows = out.len() / names.len() / self.classes();
-        for (index, values) in out.chunks_exact_mut(self.classes()).enumerate() {
-            let sum: f32 = values.iter().sum();
-            if !(values.iter().all(|&value| value >= 0.0) && (sum - 1.0).abs() <= TOLERANCE) {
-                let (member, row) = (names[index / rows].clone(), index % rows);
-                return Err(Error::NotProbabilities { member, row, values: values.to_vec() });
-            }
-            values.iter_mut().for_each(|value| *value /= sum);
+        probability::mend(out, self.classes()).map_err(|(index, fault)| Error::NotProbabilities {
+            member: names[index / rows].clone(),
+            row: index % rows,
+            fault,
+        })
+    }
+}
+
+impl Stored for FittedPool {
+    fn write(&self, parts: &mut PartWriter) {
+        if self.reads_raw() {
+            // This version of the part has no place for a view.
+            parts.fail(PartError::NotSavable);
         }
-        Ok(())
+        let read_by = |model: &Average| model.terms.iter().map(|it| it.columns.clone()).collect();
+        let (members, learners) = (self.members.clone(), self.models.iter().map(read_by).collect());
+        parts.write(PART, Body { members, columns: self.columns, classes: self.classes, learners });
+        self.models.iter().flat_map(|model| &model.terms).for_each(|term| term.model.write(parts));
     }
-}
 
-impl TryFrom<Contents> for FittedPool {
-    type Error = Error;
-
-    fn try_from(contents: Contents) -> Result<Self, Error> {
-        let Contents { members, columns, classes, models, .. } = &contents;
+    fn read(parts: &mut PartReader) -> Result<Self, PartError> {
+        let Body { members, columns, classes, learners } = parts.read(PART)?;
         let is_count = |count: usize| u32::try_from(count).is_ok_and(|count| count > 0);
-        sound(is_count(*columns) && is_count(*classes), "a pool has no features or no classes")?;
-        models.iter().try_for_each(|model| model.check(*columns, *classes))?;
+        PartError::unless(
+            is_count(columns) && is_count(classes),
+            "a pool has no features or no classes",
+        )?;
+        let mut models = Vec::new();
+        for terms in learners {
+            let terms =
+                terms.into_iter().map(|columns| Ok(Term { columns, model: read_model(parts)? }));
+            let model = Average { terms: terms.collect::<Result<_, _>>()?, raw_columns: None };
+            model.check(columns, classes).map_err(PartError::damaged)?;
+            models.push(model);
+        }
         let count: usize = models.iter().map(Average::members).sum();
-        sound(count > 0 && count == members.len(), "a pool's names do not match its members")?;
-        Ok(Self(contents))
+        PartError::unless(
+            count > 0 && count == members.len(),
+            "a pool's names do not match its members",
+        )?;
+        Ok(Self { members, columns, classes, models, notes: Vec::new() })
     }
 }
+
+serde_as_parts!(FittedPool);

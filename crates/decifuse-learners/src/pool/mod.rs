@@ -3,26 +3,23 @@
 mod entry;
 mod fitted;
 mod named;
+mod narrowing;
 mod standard;
 
 use std::collections::BTreeSet;
-use std::ops::ControlFlow;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
+use decifuse_core::{Note, Progress};
 use decifuse_numeric::Seed;
 pub use entry::{ColumnRef, Entry};
 pub use fitted::FittedPool;
-use ndarray::Array3;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, Fitted, Learner, Size, TrainingSet};
+use self::narrowing::share_out;
+use crate::{Error, Fitted, Learner, Size, TrainingSet, View};
 
 /// A size at which `standard` changes nothing.
 const SMALL: Size = Size { rows: 100, columns: 10, classes: 2 };
-
-/// Called with a learner's member names once it is fitted, from any thread. `Break` stops the fit.
-pub type Progress<'a> = &'a (dyn Fn(&[String]) -> ControlFlow<()> + Sync);
 
 /// The learners to fit. It is read from a pool file with `toml`, and from a name with `parse`.
 ///
@@ -67,9 +64,14 @@ impl Pool {
         self.entries(SMALL).0.len()
     }
 
+    /// Whether any of its learners reads features in this view.
+    pub fn reads(&self, view: View) -> bool {
+        self.entries(SMALL).0.iter().any(|entry| entry.view() == view)
+    }
+
     /// Fixes every setting for data of this size, and says what was changed to suit it. Refuses a
     /// pool that is invalid or cannot finish. Resolve once, so that every fold has the same settings.
-    pub fn resolve(&self, size: Size) -> Result<(Self, Vec<String>), Error> {
+    pub fn resolve(&self, size: Size) -> Result<(Self, Vec<Note>), Error> {
         let (entries, changes) = self.entries(size);
         entries.iter().try_for_each(|entry| entry.check(size))?;
         let mut names = BTreeSet::new();
@@ -92,7 +94,7 @@ impl Pool {
 
     /// Fits every member, in parallel. Each learner's seed comes from `seed` and its name.
     pub fn fit(&self, training: &TrainingSet, seed: Seed) -> Result<FittedPool, Error> {
-        self.fit_with(training, seed, &|_| ControlFlow::Continue(()))
+        self.fit_with(training, seed, &())
     }
 
     /// Like [`fit`](Self::fit), reporting each learner to `progress`.
@@ -100,46 +102,24 @@ impl Pool {
         &self,
         training: &TrainingSet,
         seed: Seed,
-        progress: Progress,
+        progress: &dyn Progress,
     ) -> Result<FittedPool, Error> {
         let (pool, changes) = self.resolve(training.size())?;
-        let fits = pool.fit_each(training, seed, false, progress)?;
+        let fits = pool.fit_each(training, seed, progress)?;
         Ok(FittedPool::new(pool.members(), training.size(), fits, changes))
-    }
-
-    /// Like [`fit_with`](Self::fit_with), also giving the training rows' own profiles.
-    pub fn fit_in_sample(
-        &self,
-        training: &TrainingSet,
-        seed: Seed,
-        progress: Progress,
-    ) -> Result<(FittedPool, Array3<f32>), Error> {
-        let (pool, changes) = self.resolve(training.size())?;
-        let mut fits = pool.fit_each(training, seed, true, progress)?;
-        let known: Vec<_> = fits.iter_mut().map(|fit| fit.in_sample.take()).collect();
-        let fitted = FittedPool::new(pool.members(), training.size(), fits, changes);
-        let profiles = fitted.complete(training.values(), known)?;
-        Ok((fitted, profiles))
     }
 
     fn fit_each(
         &self,
         training: &TrainingSet,
         seed: Seed,
-        in_sample: bool,
-        progress: Progress,
+        progress: &dyn Progress,
     ) -> Result<Vec<Fitted>, Error> {
-        self.entries.iter().try_for_each(|entry| entry.features(training).map(drop))?;
-        let stopped = AtomicBool::new(false);
+        self.entries.iter().try_for_each(|entry| entry.check_columns(training))?;
         let fit = |entry: &Entry| {
-            if stopped.load(Relaxed) {
-                return Err(Error::Stopped);
-            }
-            let fitted = entry.fit(training, seed, in_sample)?;
-            if progress(&entry.members()).is_break() {
-                stopped.store(true, Relaxed);
-                return Err(Error::Stopped);
-            }
+            progress.advance(0)?;
+            let fitted = entry.fit(training, seed)?;
+            progress.advance(1)?;
             Ok(fitted)
         };
         // Collected in order first, so that the error reported does not depend on timing.
@@ -147,30 +127,10 @@ impl Pool {
         fits.into_iter().collect()
     }
 
-    fn entries(&self, size: Size) -> (Vec<Entry>, Vec<String>) {
+    fn entries(&self, size: Size) -> (Vec<Entry>, Vec<Note>) {
         let (mut entries, changes) =
             if self.standard { standard::entries(size) } else { Default::default() };
         entries.extend(self.entries.iter().flat_map(Entry::separated));
         (entries, changes)
     }
-}
-
-/// Turns indices among all members into ascending indices within each learner.
-fn share_out(members: &[usize], counts: &[usize]) -> Result<Vec<Vec<usize>>, Error> {
-    let total = counts.iter().sum();
-    let members: BTreeSet<usize> = members.iter().copied().collect();
-    match members.last() {
-        None => return Err(Error::NoMembers),
-        Some(&index) if index >= total => {
-            return Err(Error::NoSuchMember { index, members: total });
-        }
-        Some(_) => {}
-    }
-    let mut end = 0;
-    let within = |count: &usize| {
-        let start = end;
-        end += count;
-        members.range(start..end).map(|member| member - start).collect()
-    };
-    Ok(counts.iter().map(within).collect())
 }

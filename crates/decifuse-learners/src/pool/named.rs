@@ -2,9 +2,11 @@
 
 use std::str::FromStr;
 
+use decifuse_core::UnknownName;
+
 use super::Pool;
-use crate::error::closest;
-use crate::{Cart, Criterion, Error, Kernel, Knn, LinfaKnn, LinfaSvm, LinfaTree, Mlp, Spec, Svm};
+use super::standard::paper_trees;
+use crate::{Error, Kernel, Knn, LinfaKnn, LinfaSvm, LinfaTree, Mlp, Spec, Svm};
 
 impl Pool {
     /// The names that `parse` knows.
@@ -38,10 +40,6 @@ fn before_the_trees(knn: fn(Knn) -> Spec, svm: fn(Svm) -> Spec) -> Pool {
     ])
 }
 
-pub(super) fn paper_trees() -> Cart {
-    Cart { criterion: vec![Criterion::Gini, Criterion::Entropy], depth: vec![4, 8], min_leaf: 5 }
-}
-
 impl Default for Pool {
     fn default() -> Self {
         Self::standard()
@@ -56,10 +54,7 @@ impl FromStr for Pool {
             "standard" => Ok(Self::standard()),
             "paper" => Ok(Self::paper()),
             "linfa" => Ok(Self::linfa()),
-            _ => Err(Error::UnknownPool {
-                name: name.into(),
-                suggestion: closest(name, &Self::NAMES),
-            }),
+            _ => Err(Error::UnknownPool(UnknownName::new("pool", name, &Self::NAMES))),
         }
     }
 }

@@ -3,9 +3,12 @@
 //! Each learner has a budget of a few seconds of one core, set as a bound on the product that its
 //! time grows with. Only boosting, the best on large data, goes on learning from every row.
 
+use decifuse_core::{Note, NoteKind};
+
 use super::Entry;
-use super::named::paper_trees;
-use crate::{Boosting, Forest, Gaussian, Kernel, Knn, Logistic, Mlp, Size, Spec, Svm};
+use crate::{
+    Boosting, Cart, Criterion, Forest, Gaussian, Kernel, Knn, Logistic, Mlp, Size, Spec, Svm,
+};
 
 /// No budget leaves a learner fewer rows than this.
 const MIN_SAMPLE: usize = 2_000;
@@ -13,7 +16,7 @@ const MIN_SAMPLE: usize = 2_000;
 const MAX_SVM_CLASSES: usize = 100;
 
 /// The entries for data of this size, and what was changed to suit it.
-pub(super) fn entries(size: Size) -> (Vec<Entry>, Vec<String>) {
+pub(super) fn entries(size: Size) -> (Vec<Entry>, Vec<Note>) {
     let (columns, classes) = (size.columns as f64, size.classes as f64);
     let mut plan = Plan { size, entries: Vec::new(), changes: Vec::new() };
     let knn = Knn { k: vec![1, 3, 5, 7, 9] };
@@ -33,7 +36,7 @@ pub(super) fn entries(size: Size) -> (Vec<Entry>, Vec<String>) {
 struct Plan {
     size: Size,
     entries: Vec<Entry>,
-    changes: Vec<String>,
+    changes: Vec<Note>,
 }
 
 impl Plan {
@@ -114,6 +117,13 @@ impl Plan {
     }
 
     fn changed(&mut self, change: String) {
-        self.changes.push(format!("at this size, the pool `standard` {change}"));
+        self.changes.push(Note::new(
+            NoteKind::Sizing,
+            format!("at this size, the pool `standard` {change}"),
+        ));
     }
+}
+
+pub(super) fn paper_trees() -> Cart {
+    Cart { criterion: vec![Criterion::Gini, Criterion::Entropy], depth: vec![4, 8], min_leaf: 5 }
 }

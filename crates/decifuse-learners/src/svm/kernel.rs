@@ -7,13 +7,12 @@ use decifuse_numeric::simd::{exp, level};
 use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
-use serde::{Deserialize, Serialize};
 
 /// The highest degree of a polynomial kernel.
 pub(super) const MAX_DEGREE: u32 = 10;
 
 /// A kernel with all its settings.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum KernelFunction {
     Linear,
     Polynomial { gamma: f32, offset: f32, degree: u32 },

@@ -1,27 +1,28 @@
 //! Fitted machines, as they are saved and as they are laid out to predict.
 
 use std::ops::Range;
+use std::sync::Arc;
 
+use decifuse_core::{Part, PartError, PartReader, PartWriter};
 use decifuse_numeric::packed::{LANES, Lanes, PackedRows};
 use decifuse_numeric::pick;
 use decifuse_numeric::simd::level;
 use fearless_simd::prelude::*;
 use fearless_simd::{dispatch, f32x16};
 use fearless_simd_macros::simd;
-use serde::{Deserialize, Serialize, Serializer};
+use serde::{Deserialize, Serialize};
 
 use super::coupling::{Coupler, pairs};
 use super::kernel::{KernelFunction, MAX_DEGREE};
 use super::platt::Sigmoid;
-use crate::built_in::SavedModel;
 use crate::error::sound;
+use crate::model::SavedModel;
 use crate::seen_classes::SeenClasses;
 use crate::{Error, Model};
 
-#[derive(Clone, Debug, Deserialize)]
-#[serde(try_from = "Parts")]
+#[derive(Clone, Debug)]
 pub(crate) struct SvmModel {
-    parts: Parts,
+    plain: Machines,
     /// The support vectors, with each class starting a new panel. The linear kernel has none.
     support: PackedRows,
     /// Each class's panels.
@@ -30,9 +31,9 @@ pub(crate) struct SvmModel {
     multipliers: Vec<Vec<Lanes>>,
 }
 
-/// What is saved.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(super) struct Parts {
+/// The machines before they are laid out.
+#[derive(Clone, Debug)]
+pub(super) struct Machines {
     pub columns: usize,
     pub present: SeenClasses,
     pub kernel: KernelFunction,
@@ -44,7 +45,7 @@ pub(super) struct Parts {
 }
 
 /// One member.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub(super) struct Machine {
     /// Pair after pair: a weight for each feature under the linear kernel, and otherwise a
     /// multiplier for each support vector of the two classes.
@@ -55,7 +56,7 @@ pub(super) struct Machine {
 
 impl Model for SvmModel {
     fn predict(&self, rows: &[f32], out: &mut [f32]) {
-        let Parts { columns, present, kernel, machines, .. } = &self.parts;
+        let Machines { columns, present, kernel, machines, .. } = &self.plain;
         let mut kernels =
             vec![Lanes::default(); LANES.min(rows.len() / columns) * self.support.count()];
         let mut sums = vec![Lanes::default(); machines[0].sigmoids.len()];
@@ -81,7 +82,7 @@ impl Model for SvmModel {
     }
 
     fn members(&self) -> usize {
-        self.parts.machines.len()
+        self.plain.machines.len()
     }
 }
 
@@ -126,32 +127,80 @@ impl SvmModel {
     }
 }
 
+const PART: Part<Body> = Part::new("svm", 1);
+
+#[derive(Serialize, Deserialize)]
+struct Body {
+    columns: usize,
+    /// Unless the kernel is linear: γ, and for a polynomial its offset and degree.
+    kernel: Option<(f32, Option<(f32, u32)>)>,
+    support_counts: Vec<usize>,
+    support_rows: Vec<f32>,
+    /// Each machine's coefficients, and each of its sigmoids' slope and intercept.
+    machines: Vec<(Vec<f32>, Vec<[f32; 2]>)>,
+}
+
+impl SvmModel {
+    pub(crate) fn read(parts: &mut PartReader) -> Result<Self, PartError> {
+        let Body { columns, kernel, support_counts, support_rows, machines } = parts.read(PART)?;
+        let kernel = match kernel {
+            None => KernelFunction::Linear,
+            Some((gamma, None)) => KernelFunction::Rbf { gamma },
+            Some((gamma, Some((offset, degree)))) => {
+                KernelFunction::Polynomial { gamma, offset, degree }
+            }
+        };
+        let sigmoid = |[slope, intercept]: [f32; 2]| Sigmoid { slope, intercept };
+        let machine = |(coefficients, lines): (_, Vec<_>)| Machine {
+            coefficients,
+            sigmoids: lines.into_iter().map(sigmoid).collect(),
+        };
+        let (machines, present) =
+            (machines.into_iter().map(machine).collect(), SeenClasses::read(parts)?);
+        let plain = Machines { columns, present, kernel, support_counts, support_rows, machines };
+        plain.try_into().map_err(PartError::damaged)
+    }
+}
+
 impl SavedModel for SvmModel {
     fn check(&self, columns: usize, classes: usize) -> Result<(), Error> {
-        sound(self.parts.columns == columns, "an SVM has the wrong features")?;
-        self.parts.present.check(classes)
+        sound(self.plain.columns == columns, "an SVM has the wrong features")?;
+        self.plain.present.check(classes)
     }
 
     /// The support vectors all stay, as dropping some would change the order of the sums.
-    fn narrow(&mut self, members: &[usize]) {
-        self.parts.machines = pick(&self.parts.machines, members);
-        self.multipliers = pick(&self.multipliers, members);
+    fn narrowed(&self, members: &[usize]) -> Option<Arc<dyn SavedModel>> {
+        let mut narrowed = self.clone();
+        narrowed.plain.machines = pick(&self.plain.machines, members);
+        narrowed.multipliers = pick(&self.multipliers, members);
+        Some(Arc::new(narrowed))
+    }
+
+    fn write(&self, parts: &mut PartWriter) {
+        let Machines { columns, present, kernel, support_counts, support_rows, machines } =
+            self.plain.clone();
+        let kernel = match kernel {
+            KernelFunction::Linear => None,
+            KernelFunction::Rbf { gamma } => Some((gamma, None)),
+            KernelFunction::Polynomial { gamma, offset, degree } => {
+                Some((gamma, Some((offset, degree))))
+            }
+        };
+        let line = |sigmoid: &Sigmoid| [sigmoid.slope, sigmoid.intercept];
+        let body = |it: Machine| (it.coefficients, it.sigmoids.iter().map(line).collect());
+        let machines = machines.into_iter().map(body).collect();
+        parts.write(PART, Body { columns, kernel, support_counts, support_rows, machines });
+        present.write_part(parts);
     }
 }
 
-impl Serialize for SvmModel {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        self.parts.serialize(serializer)
-    }
-}
-
-impl TryFrom<Parts> for SvmModel {
+impl TryFrom<Machines> for SvmModel {
     type Error = Error;
 
-    fn try_from(parts: Parts) -> Result<Self, Error> {
-        parts.check()?;
-        let Parts { columns, support_counts, .. } = &parts;
-        let mut rows = parts.support_rows.chunks_exact(*columns);
+    fn try_from(plain: Machines) -> Result<Self, Error> {
+        plain.check()?;
+        let Machines { columns, support_counts, .. } = &plain;
+        let mut rows = plain.support_rows.chunks_exact(*columns);
         let (mut padded, mut spans) = (Vec::new(), Vec::new());
         for &count in support_counts {
             let start = padded.len() / LANES;
@@ -166,12 +215,12 @@ impl TryFrom<Parts> for SvmModel {
                 pairs(spans.len()).flat_map(|(a, b)| [support_counts[a], support_counts[b]]);
             counts.flat_map(|count| Lanes::pack(coefficients.by_ref().take(count))).collect()
         };
-        let multipliers = parts.machines.iter().map(lay_out).collect();
-        Ok(Self { parts, support, spans, multipliers })
+        let multipliers = plain.machines.iter().map(lay_out).collect();
+        Ok(Self { plain, support, spans, multipliers })
     }
 }
 
-impl Parts {
+impl Machines {
     fn check(&self) -> Result<(), Error> {
         let classes = self.present.count() as u128;
         let pairs = classes * classes.saturating_sub(1) / 2;

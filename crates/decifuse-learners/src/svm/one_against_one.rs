@@ -6,10 +6,9 @@ use rayon::prelude::*;
 use super::Svm;
 use super::coupling::pairs;
 use super::kernel::KernelFunction;
-use super::model::{Machine, Parts, SvmModel};
+use super::model::{Machine, Machines, SvmModel};
 use super::platt::Sigmoid;
 use super::problem::{Problem, Solution};
-use crate::built_in::Saved;
 use crate::seen_classes::SeenClasses;
 use crate::{Error, Fitted, Seed, TrainingSet};
 
@@ -66,7 +65,7 @@ pub(super) fn fit(
         coefficients: duels.iter().flat_map(|pair| &pair[member].coefficients).copied().collect(),
         sigmoids: duels.iter().map(|pair| pair[member].sigmoid).collect(),
     };
-    let model = SvmModel::try_from(Parts {
+    let model = SvmModel::try_from(Machines {
         columns: training.columns(),
         present,
         kernel,
@@ -81,9 +80,7 @@ pub(super) fn fit(
     })?;
     let capped =
         (0..svm.c.len()).filter(|&member| duels.iter().any(|pair| !pair[member].converged));
-    Ok(capped.fold(Fitted::saved(Saved::Svm(model)), |fitted, member| {
-        fitted.with_note(member, NOT_CONVERGED)
-    }))
+    Ok(capped.fold(Fitted::saved(model), |fitted, member| fitted.with_note(member, NOT_CONVERGED)))
 }
 
 fn problem(

@@ -6,10 +6,9 @@ use decifuse_numeric::simd::{exp, level, ln};
 use fearless_simd::prelude::*;
 use fearless_simd::{dispatch, f32x16};
 use fearless_simd_macros::simd;
-use serde::{Deserialize, Serialize};
 
 /// The log odds of the first class, as a line in the margin.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct Sigmoid {
     pub slope: f32,
     pub intercept: f32,

@@ -2,19 +2,20 @@
 //!
 //! Friedman, "Greedy function approximation", 2001; Ke and others, "LightGBM", 2017.
 
+use decifuse_core::{Part, PartError, PartReader, PartWriter};
 use decifuse_numeric::folds;
 use decifuse_numeric::simd::{exp, level, map_in_place};
 use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
 use rayon::prelude::*;
-use serde::{Deserialize, Serialize};
 
+use super::Boosting;
 use super::bins::Bins;
 use super::histogram::Layout;
 use super::newton::NewtonGrower;
-use super::tree::{Tree, Widths};
-use crate::built_in::{Saved, SavedModel};
+use super::tree::{Tree, Widths, read_trees, write_trees};
 use crate::error::{require, require_share, sound};
+use crate::model::SavedModel;
 use crate::softmax::softmax;
 use crate::{Error, Fitted, Learner, Model, Seed, Size, TrainingSet};
 
@@ -26,43 +27,6 @@ const MIN_ROWS_TO_HOLD_OUT: usize = 50;
 const BLIND_ROUNDS: usize = 50;
 /// The least fall in the mean held-out loss that counts as progress.
 const PROGRESS: f64 = 1e-4;
-
-/// Gradient-boosted trees: the member `boosting`.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
-pub struct Boosting {
-    /// The most rounds. Each adds one tree for two classes, else a tree for each class.
-    pub max_rounds: usize,
-    /// Stops after this many rounds without progress on held-out rows; with 0, none are held out.
-    pub patience: usize,
-    /// The share of each Newton step that is taken.
-    pub learning_rate: f64,
-    /// The most leaves in a tree.
-    pub max_leaves: usize,
-    /// The fewest rows in a leaf; on small data, at most a twentieth of the rows.
-    pub min_leaf: usize,
-    /// The L2 penalty on a leaf's value.
-    pub penalty: f64,
-    /// The share of the features that each split tries.
-    pub feature_share: f64,
-    /// The most bins that a feature is sorted into.
-    pub bins: usize,
-}
-
-impl Default for Boosting {
-    fn default() -> Self {
-        Self {
-            max_rounds: 500,
-            patience: 20,
-            learning_rate: 0.1,
-            max_leaves: 31,
-            min_leaf: 20,
-            penalty: 0.0,
-            feature_share: 0.3,
-            bins: 256,
-        }
-    }
-}
 
 impl Learner for Boosting {
     fn members(&self) -> Vec<String> {
@@ -89,27 +53,26 @@ impl Learner for Boosting {
 
     fn fit(&self, training: &TrainingSet, seed: Seed) -> Result<Fitted, Error> {
         self.check(training.size())?;
-        let fitted = |model| Fitted::saved(Saved::Boosting(model));
         let Some((rest, held_out)) = self.hold_out(training, seed) else {
             let rounds = if self.patience == 0 {
                 self.max_rounds
             } else {
                 self.max_rounds.min(BLIND_ROUNDS)
             };
-            return Ok(fitted(self.boost(training, rounds, None, seed).0));
+            return Ok(Fitted::saved(self.boost(training, rounds, None, seed).0));
         };
         let (mut model, rounds) = self.boost(&rest, self.max_rounds, Some(&held_out), seed);
         if training.rows() < REFIT_BELOW_ROWS {
             model = self.boost(training, rounds, None, seed).0;
         }
         if rounds + self.patience / 2 < self.max_rounds {
-            return Ok(fitted(model));
+            return Ok(Fitted::saved(model));
         }
         let note = format!(
             "was still improving at its cap of {} rounds; raise `max-rounds`",
             self.max_rounds
         );
-        Ok(fitted(model).with_note(0, note))
+        Ok(Fitted::saved(model).with_note(0, note))
     }
 }
 
@@ -261,7 +224,7 @@ impl<'a> Watch<'a> {
     }
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub(crate) struct BoostingModel {
     columns: usize,
     /// Each class's score before any tree.
@@ -291,10 +254,25 @@ impl Model for BoostingModel {
     }
 }
 
+/// The number of features, and each class's first score. The trees follow.
+const PART: Part<(usize, Vec<f32>)> = Part::new("boosting", 1);
+
+impl BoostingModel {
+    pub(crate) fn read(parts: &mut PartReader) -> Result<Self, PartError> {
+        let (columns, start) = parts.read(PART)?;
+        Ok(Self { columns, start, trees: read_trees(parts)? })
+    }
+}
+
 impl SavedModel for BoostingModel {
     fn check(&self, columns: usize, classes: usize) -> Result<(), Error> {
         self.widths().check(columns, classes)?;
         sound(self.start.iter().all(|score| score.is_finite()), "a class's score is not finite")?;
         self.trees.iter().try_for_each(|tree| tree.check(self.widths()))
+    }
+
+    fn write(&self, parts: &mut PartWriter) {
+        parts.write(PART, (self.columns, self.start.clone()));
+        write_trees(&self.trees, parts);
     }
 }

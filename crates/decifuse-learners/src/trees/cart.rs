@@ -3,7 +3,9 @@
 //! Breiman, Friedman, Olshen and Stone, "Classification and regression trees", 1984.
 
 use std::iter::repeat_n;
+use std::sync::Arc;
 
+use decifuse_core::{Part, PartError, PartReader, PartWriter};
 use decifuse_numeric::pick;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -12,9 +14,9 @@ use super::Criterion;
 use super::best_cuts::BestCuts;
 use super::bins::Bins;
 use super::grower::{Grower, Shape};
-use super::tree::{Tree, Widths};
-use crate::built_in::{Saved, SavedModel};
+use super::tree::{Tree, Widths, read_trees, write_trees};
 use crate::error::require;
+use crate::model::SavedModel;
 use crate::settings::one_or_many;
 use crate::{Error, Fitted, Learner, Model, Seed, Size, TrainingSet};
 
@@ -52,7 +54,7 @@ impl Cart {
         let trees =
             grown.iter().flat_map(|tree| self.depth.iter().map(|&depth| tree.pruned(depth)));
         let trees = trees.map(|tree| tree.with_shares(training)).collect();
-        Ok(Fitted::saved(Saved::Cart(CartModel { widths: Widths::of(training), trees })))
+        Ok(Fitted::saved(CartModel { widths: Widths::of(training), trees }))
     }
 }
 
@@ -83,7 +85,7 @@ impl Learner for Cart {
 }
 
 /// A tree for each member.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub(crate) struct CartModel {
     widths: Widths,
     trees: Vec<Tree>,
@@ -103,13 +105,28 @@ impl Model for CartModel {
     }
 }
 
+/// The numbers of features and of classes. The trees follow.
+const PART: Part<(usize, usize)> = Part::new("cart", 1);
+
+impl CartModel {
+    pub(crate) fn read(parts: &mut PartReader) -> Result<Self, PartError> {
+        let (columns, classes) = parts.read(PART)?;
+        Ok(Self { widths: Widths { columns, classes }, trees: read_trees(parts)? })
+    }
+}
+
 impl SavedModel for CartModel {
     fn check(&self, columns: usize, classes: usize) -> Result<(), Error> {
         self.widths.check(columns, classes)?;
         self.trees.iter().try_for_each(|tree| tree.check_shares(self.widths))
     }
 
-    fn narrow(&mut self, members: &[usize]) {
-        self.trees = pick(&self.trees, members);
+    fn narrowed(&self, members: &[usize]) -> Option<Arc<dyn SavedModel>> {
+        Some(Arc::new(Self { trees: pick(&self.trees, members), widths: self.widths }))
+    }
+
+    fn write(&self, parts: &mut PartWriter) {
+        parts.write(PART, (self.widths.columns, self.widths.classes));
+        write_trees(&self.trees, parts);
     }
 }

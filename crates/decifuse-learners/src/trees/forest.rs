@@ -2,6 +2,7 @@
 //!
 //! Breiman, "Random forests", 2001; Geurts, Ernst and Wehenkel, "Extremely randomized trees", 2006.
 
+use decifuse_core::{Part, PartError, PartReader, PartWriter};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -10,10 +11,10 @@ use super::bins::Bins;
 use super::grower::{Grower, Shape};
 use super::random_cuts::RandomCuts;
 use super::splitter::{Criterion, Splitter};
-use super::tree::{Tree, Widths};
+use super::tree::{Tree, Widths, read_trees, write_trees};
 use crate::bagging::draw;
-use crate::built_in::{Saved, SavedModel};
 use crate::error::{require, require_share, sound};
+use crate::model::SavedModel;
 use crate::{Error, Fitted, Learner, Model, Seed, Size, TrainingSet};
 
 /// The mean of many randomised trees: the member `forest`, or `extra-trees` with random cuts.
@@ -72,7 +73,7 @@ impl Learner for Forest {
             let bins = Bins::<u8>::of_each_feature(training, 256);
             self.grow(training, seed, || BestCuts::new(&bins, training.classes()))
         };
-        Ok(Fitted::saved(Saved::Forest(ForestModel { widths: Widths::of(training), trees })))
+        Ok(Fitted::saved(ForestModel { widths: Widths::of(training), trees }))
     }
 }
 
@@ -101,7 +102,7 @@ impl Forest {
     }
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub(crate) struct ForestModel {
     widths: Widths,
     trees: Vec<Tree>,
@@ -118,10 +119,25 @@ impl Model for ForestModel {
     }
 }
 
+/// The numbers of features and of classes. The trees follow.
+const PART: Part<(usize, usize)> = Part::new("forest", 1);
+
+impl ForestModel {
+    pub(crate) fn read(parts: &mut PartReader) -> Result<Self, PartError> {
+        let (columns, classes) = parts.read(PART)?;
+        Ok(Self { widths: Widths { columns, classes }, trees: read_trees(parts)? })
+    }
+}
+
 impl SavedModel for ForestModel {
     fn check(&self, columns: usize, classes: usize) -> Result<(), Error> {
         self.widths.check(columns, classes)?;
         sound(!self.trees.is_empty(), "a forest has no trees")?;
         self.trees.iter().try_for_each(|tree| tree.check_shares(self.widths))
+    }
+
+    fn write(&self, parts: &mut PartWriter) {
+        parts.write(PART, (self.widths.columns, self.widths.classes));
+        write_trees(&self.trees, parts);
     }
 }

@@ -3,6 +3,7 @@
 mod best_cuts;
 mod bins;
 mod boosting;
+mod boosting_settings;
 mod cart;
 mod forest;
 mod grower;
@@ -13,8 +14,8 @@ mod random_cuts;
 mod splitter;
 mod tree;
 
-pub use boosting::Boosting;
 pub(crate) use boosting::BoostingModel;
+pub use boosting_settings::Boosting;
 pub use cart::Cart;
 pub(crate) use cart::CartModel;
 pub use forest::Forest;

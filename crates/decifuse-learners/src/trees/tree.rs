@@ -1,5 +1,6 @@
 //! A binary tree whose leaves add values to classes.
 
+use decifuse_core::{Part, PartError, PartReader, PartWriter};
 use serde::{Deserialize, Serialize};
 
 use crate::TrainingSet;
@@ -10,8 +11,7 @@ const ABREAST: usize = 8;
 /// A bound on a leaf's values that keeps any sum of them finite.
 const MAX_VALUE: f32 = 1e6;
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(try_from = "SavedTree", into = "SavedTree")]
+#[derive(Clone, Debug)]
 pub(super) struct Tree {
     nodes: Vec<Node>,
     /// Classes with the values that leaves add to them.
@@ -35,6 +35,7 @@ impl Node {
         Self { feature: 0, threshold: f32::INFINITY, left: index as u32, entries }
     }
 
+    /// `route` is sound only while this keeps every value, NaN included, at a leaf.
     #[inline(always)]
     fn next(&self, value: f32) -> usize {
         self.left as usize + usize::from(value > self.threshold)
@@ -116,7 +117,8 @@ impl Tree {
                 for (lane, at) in at.iter_mut().enumerate() {
                     #[allow(unsafe_code, reason = "bounds checks take a quarter of the time")]
                     // SAFETY: only `split` links nodes, to nodes that it adds, and a leaf links to
-                    // itself. `split` also records the last feature, which is within a row.
+                    // itself, as no value, NaN included, is above its threshold. `split` also
+                    // records the last feature, which is within a row.
                     let next = unsafe {
                         let node = nodes.get_unchecked(*at);
                         node.next(*group.get_unchecked(lane * columns + node.feature as usize))
@@ -169,7 +171,7 @@ impl Tree {
 }
 
 /// The lengths of a row of features and of a row of output.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct Widths {
     pub columns: usize,
     pub classes: usize,
@@ -185,49 +187,59 @@ impl Widths {
     }
 }
 
+const PART: Part<Vec<TreeBody>> = Part::new("trees", 1);
+
+pub(super) fn write_trees(trees: &[Tree], parts: &mut PartWriter) {
+    parts.write(PART, trees.iter().map(TreeBody::from).collect());
+}
+
+pub(super) fn read_trees(parts: &mut PartReader) -> Result<Vec<Tree>, PartError> {
+    parts.read(PART)?.into_iter().map(|body| body.try_into().map_err(PartError::damaged)).collect()
+}
+
 /// The children of the n-th split are the nodes 2n + 1 and 2n + 2; leaves take entries in turn.
 #[derive(Serialize, Deserialize)]
-struct SavedTree {
-    nodes: Vec<SavedNode>,
+struct TreeBody {
+    nodes: Vec<NodeBody>,
     entries: Vec<(u32, f32)>,
 }
 
 #[derive(Serialize, Deserialize)]
-enum SavedNode {
+enum NodeBody {
     Split { feature: u32, threshold: f32 },
     Leaf { entries: u32 },
 }
 
-impl From<Tree> for SavedTree {
-    fn from(tree: Tree) -> Self {
+impl From<&Tree> for TreeBody {
+    fn from(tree: &Tree) -> Self {
         let (mut order, mut nodes, mut entries) = (vec![Tree::ROOT], Vec::new(), Vec::new());
         while let Some(&at) = order.get(nodes.len()) {
             let Node { feature, threshold, left, .. } = tree.nodes[at];
             if tree.is_leaf(at) {
                 entries.extend(tree.values(at));
-                nodes.push(SavedNode::Leaf { entries: tree.values(at).len() as u32 });
+                nodes.push(NodeBody::Leaf { entries: tree.values(at).len() as u32 });
             } else {
                 order.extend([left as usize, left as usize + 1]);
-                nodes.push(SavedNode::Split { feature, threshold });
+                nodes.push(NodeBody::Split { feature, threshold });
             }
         }
         Self { nodes, entries }
     }
 }
 
-impl TryFrom<SavedTree> for Tree {
+impl TryFrom<TreeBody> for Tree {
     type Error = Error;
 
-    fn try_from(saved: SavedTree) -> Result<Self, Error> {
+    fn try_from(saved: TreeBody) -> Result<Self, Error> {
         const FAULT: &str = "a tree's nodes do not fit together";
         let (mut tree, mut entries) = (Self::new(), saved.entries.as_slice());
         for (at, node) in saved.nodes.iter().enumerate() {
             sound(at < tree.nodes.len(), FAULT)?;
             match *node {
-                SavedNode::Split { feature, threshold } => {
+                NodeBody::Split { feature, threshold } => {
                     tree.split(at, feature as usize, threshold);
                 }
-                SavedNode::Leaf { entries: count } => {
+                NodeBody::Leaf { entries: count } => {
                     let own = entries.split_off(..count as usize).ok_or(Error::Damaged(FAULT))?;
                     tree.set_values(at, own.iter().map(|&(class, value)| (class as usize, value)));
                 }
@@ -235,5 +247,15 @@ impl TryFrom<SavedTree> for Tree {
         }
         sound(tree.nodes.len() == saved.nodes.len(), FAULT)?;
         Ok(tree)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn no_value_leads_out_of_a_leaf() {
+        for value in [f32::NAN, f32::INFINITY, f32::NEG_INFINITY, f32::MAX, 0.0] {
+            assert_eq!(super::Node::leaf(3, [0; 2]).next(value), 3);
+        }
     }
 }

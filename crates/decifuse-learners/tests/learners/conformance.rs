@@ -1,13 +1,11 @@
 //! What holds for every built-in learner.
 
-use std::ops::ControlFlow::Continue;
-
 use decifuse_learners::ndarray::{Array2, Axis, ShapeBuilder, array, s};
 use decifuse_learners::{Pool, Seed, TrainingSet};
 use decifuse_numeric::simd::on_every_level;
 use rand::RngExt;
 
-use crate::support::{Data, assert_close, assert_probabilities, load, save};
+use crate::support::{Data, assert_probabilities, load, save};
 
 /// Every learner whose fit can be repeated, which leaves out only linfa-trees.
 fn repeatable() -> Pool {
@@ -172,14 +170,6 @@ fn a_member_is_the_same_without_the_others() {
         assert_eq!(data.profiles(&refitted), whole.select(Axis(0), &kept));
         assert_eq!(data.profiles(&narrowed), whole.select(Axis(0), &kept));
     }
-}
-
-#[test]
-fn in_sample_profiles_are_what_the_members_predict() {
-    let data = Data::clouds(150, 3, 3, 1.0, 14);
-    let fit = every_learner().fit_in_sample(&data.training(), Seed::new(0), &|_| Continue(()));
-    let (fitted, profiles) = fit.unwrap();
-    assert_close(&profiles, &data.profiles(&fitted), 1e-3, "in-sample profiles");
 }
 
 #[test]

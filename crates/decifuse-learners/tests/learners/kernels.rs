@@ -98,9 +98,10 @@ fn a_solver_that_stops_at_its_cap_says_so() {
     let svms = SVMS.map(|svm| (svm, "max-iterations"));
     for data in [Data::clouds(400, 5, 3, 1.5, 5), Data::clouds(2500, 2, 2, 1.5, 5)] {
         for (entry, cap) in svms.into_iter().chain([("kind = 'mlp'", "max-epochs")]) {
-            assert_eq!(data.fit(&pool_of(entry)).notes(), [""; 0]);
+            assert_eq!(data.fit(&pool_of(entry)).notes(), []);
             let capped = data.fit(&pool_of(&format!("{entry}\n{cap} = 2")));
-            let [note] = &capped.notes()[..] else { panic!("{entry}: {:?}", capped.notes()) };
+            let [note] = capped.notes() else { panic!("{entry}: {:?}", capped.notes()) };
+            let note = note.to_string();
             assert!(note.starts_with(&capped.members()[0]) && note.contains(cap), "{note}");
         }
     }

@@ -1,12 +1,12 @@
 //! Pool files, size adaptation, users' learners, and bad input.
 
-use std::ops::ControlFlow::{Break, Continue};
 use std::sync::Mutex;
 
 use decifuse_learners::ndarray::array;
 use decifuse_learners::{
     Bagging, Entry, Error, Fitted, Learner, Model, Pool, Seed, Size, TrainingSet,
 };
+use decifuse_learners::{Progress, Stopped};
 
 use crate::support::{Data, pool_of};
 
@@ -65,11 +65,13 @@ fn standard_keeps_its_members_and_says_what_it_changed() {
     for size in [size(200_000, 20, 2), size(10_000_000, 5, 37), size(50_000, 20_000, 100)] {
         let (pool, changes) = Pool::standard().resolve(size).unwrap();
         assert_eq!(pool.members(), Pool::standard().members());
-        assert!(changes.iter().any(|change| change.contains("kernel SVMs on a sample")));
+        assert!(
+            changes.iter().any(|change| change.to_string().contains("kernel SVMs on a sample"))
+        );
         assert!(pool.resolve(size).unwrap().1.is_empty());
     }
     let (_, changes) = Pool::standard().resolve(size(50_000, 20, 1_000)).unwrap();
-    assert!(changes.iter().any(|change| change.contains("leaves out the SVMs")));
+    assert!(changes.iter().any(|change| change.to_string().contains("leaves out the SVMs")));
     assert_refused(Pool::paper().resolve(size(5_000_000, 20, 2)), "use the pool `standard`");
 }
 
@@ -124,7 +126,9 @@ fn a_member_sees_only_its_own_columns() {
 fn samples_and_bags_have_the_stated_size() {
     let mut data = Data::clouds(200, 10, 2, 1.0, 2);
     data.labels[2..].fill(0);
-    let notes = |entry: Entry| data.fit(&Pool::new([entry])).notes();
+    let notes = |entry: Entry| {
+        Vec::from_iter(data.fit(&Pool::new([entry])).notes().iter().map(ToString::to_string))
+    };
     let fixed = || Entry::own(Fixed(vec![[0.5, 0.5]]));
     assert_eq!(notes(fixed().max_rows(20)), ["fixed-0: 10 columns, weight 20, class 1 true"]);
     let bagging = Bagging {
@@ -144,7 +148,7 @@ fn a_learner_of_your_own_is_checked_and_narrowed_but_not_saved() {
     let data = Data::clouds(100, 2, 2, 1.0, 3);
     let pool = pool_of("kind = 'tree'").with_learner(Fixed(vec![[2.0, -1.0], [0.25, 0.75]]));
     let fitted = data.fit(&pool);
-    assert_refused(fitted.predict(data.features.view()), "`fixed-0` gave [2.0, -1.0] for row 0");
+    assert_refused(fitted.predict(data.features.view()), "`fixed-0`, row 0: -1 is negative");
     assert!(matches!(fitted.check_savable(), Err(Error::NotSavable(_))));
     assert!(serde_json::to_string(&fitted).is_err() && serde_json::to_string(&pool).is_err());
     for second in [fitted.clone().narrowed(&[2]).unwrap(), data.fit(&pool.narrowed(&[2]).unwrap())]
@@ -157,26 +161,29 @@ fn a_learner_of_your_own_is_checked_and_narrowed_but_not_saved() {
 
 #[test]
 fn progress_sees_each_learner_and_can_stop_the_fit() {
-    let (data, pool, seen) =
-        (Data::clouds(40, 2, 2, 1.0, 4), Pool::paper(), Mutex::new(Vec::new()));
-    let record = |members: &[String]| {
-        seen.lock().unwrap().push(members.len());
-        Continue(())
-    };
-    pool.fit_with(&data.training(), Seed::new(0), &record).unwrap();
-    let seen = seen.into_inner().unwrap();
-    assert_eq!((seen.len(), seen.iter().sum()), (pool.learners(), 16));
-    let stopped = pool.fit_with(&data.training(), Seed::new(0), &|_| Break(()));
-    assert!(matches!(stopped, Err(Error::Stopped)));
+    struct Steps(Mutex<usize>, usize);
+    impl Progress for Steps {
+        fn advance(&self, steps: usize) -> Result<(), Stopped> {
+            let mut seen = self.0.lock().unwrap();
+            *seen += steps;
+            if *seen > self.1 { Err(Stopped) } else { Ok(()) }
+        }
+    }
+    let (data, pool, steps) = (Data::clouds(40, 2, 2, 1.0, 4), Pool::paper(), Steps(0.into(), 99));
+    pool.fit_with(&data.training(), Seed::new(0), &steps).unwrap();
+    assert_eq!(steps.0.into_inner().unwrap(), pool.learners());
+    let stopped = pool.fit_with(&data.training(), Seed::new(0), &Steps(0.into(), 0));
+    assert!(matches!(stopped, Err(Error::Stopped(_))));
 }
 
 #[test]
 fn a_solver_at_its_cap_says_so() {
     let fitted =
         Data::clouds(90, 2, 3, 1.0, 5).fit(&pool_of("kind = 'logistic'\nmax-iterations = 1"));
-    assert_eq!(fitted.notes(), ["logistic: stopped at its cap of 1 steps; raise `max-iterations`"]);
+    let [note] = fitted.notes() else { panic!("{:?}", fitted.notes()) };
+    assert_eq!(note.to_string(), "logistic: stopped at its cap of 1 steps; raise `max-iterations`");
     let fitted = Data::clouds(90, 2, 3, 1.0, 5).fit(&pool_of("kind = 'boosting'\nmax-rounds = 2"));
-    assert!(fitted.notes()[0].contains("raise `max-rounds`"));
+    assert!(fitted.notes()[0].to_string().contains("raise `max-rounds`"));
 }
 
 #[test]

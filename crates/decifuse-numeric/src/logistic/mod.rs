@@ -13,11 +13,14 @@
 //! ```
 
 mod block;
+mod error;
 mod model;
 mod problem;
 mod solver;
 
-pub use model::LogisticModel;
+pub use self::error::Error;
+use self::error::need;
+pub use self::model::{LogisticModel, Parameters};
 use ndarray::ArrayView2;
 use problem::Problem;
 
@@ -50,16 +53,6 @@ pub struct Solution {
     pub converged: bool,
 }
 
-/// Input that logistic regression cannot use.
-#[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
-#[error("logistic regression needs {0}")]
-pub struct Error(&'static str);
-
-fn need(holds: bool, what: &'static str) -> Result<(), Error> {
-    if holds { Ok(()) } else { Err(Error(what)) }
-}
-
 impl Solver {
     /// Fits `[rows, columns]` features. A class with no weight among the rows gets probability 0.
     pub fn fit(
@@ -84,7 +77,8 @@ impl Solver {
     ) -> Result<Solution, Error> {
         need(self.penalty > 0.0 && self.penalty.is_finite(), "a positive penalty")?;
         let problem = Problem::new(features, labels, classes, weights, self.penalty)?;
-        let (solution, converged) = solver::minimise(&problem, problem.start(start), self);
+        let (solution, converged) =
+            solver::minimise(&problem, problem.start(start), self.max_iterations, self.tolerance);
         Ok(Solution { model: problem.model(&solution)?, converged })
     }
 }

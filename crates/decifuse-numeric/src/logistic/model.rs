@@ -4,25 +4,25 @@ use fearless_simd::prelude::*;
 use fearless_simd::{dispatch, f32x16};
 use fearless_simd_macros::simd;
 use ndarray::{Array2, ArrayView1};
-use serde::{Deserialize, Serialize};
 
-use super::{Error, need};
+use super::error::{Error, need};
 use crate::packed::{LANES, Lanes, PackedRows};
 use crate::simd::{exp, level, map_in_place};
 
 /// Rows whose scores are held at once.
 const BLOCK_ROWS: usize = 64;
 
-/// A softmax over linear scores. It is checked as it is deserialised.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(try_from = "Plain", into = "Plain")]
+/// A softmax over linear scores.
+#[derive(Clone, Debug)]
 pub struct LogisticModel {
-    plain: Plain,
+    parameters: Parameters,
     panels: PackedRows,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(super) struct Plain {
+/// What a [`LogisticModel`] is made from.
+#[derive(Clone, Debug)]
+pub struct Parameters {
+    /// The number of classes.
     pub classes: usize,
     /// The classes that had training rows, in ascending order.
     pub present: Vec<usize>,
@@ -40,21 +40,22 @@ impl LogisticModel {
 
     /// The number of classes.
     pub fn classes(&self) -> usize {
-        self.plain.classes
+        self.parameters.classes
     }
 
     /// The coefficients, as `[classes, columns]`.
     pub fn coefficients(&self) -> Array2<f32> {
         let mut all = Array2::zeros((self.classes(), self.columns()));
-        let rows = self.plain.coefficients.rchunks(self.columns());
-        for (&class, row) in self.plain.present.iter().rev().zip(rows) {
+        let rows = self.parameters.coefficients.rchunks(self.columns());
+        for (&class, row) in self.parameters.present.iter().rev().zip(rows) {
             all.row_mut(class).assign(&ArrayView1::from(row));
         }
         all
     }
 
-    pub(super) fn plain(&self) -> &Plain {
-        &self.plain
+    /// What it was made from.
+    pub fn parameters(&self) -> &Parameters {
+        &self.parameters
     }
 
     /// Writes the probabilities of row-major `rows` to `out`, as `[rows, classes]`.
@@ -66,7 +67,7 @@ impl LogisticModel {
         let blocks = rows.chunks(BLOCK_ROWS * self.columns());
         let mut scores = Vec::new();
         for (rows, out) in blocks.zip(out.chunks_mut(BLOCK_ROWS * self.classes())) {
-            if let [first, second] = self.plain.present[..] {
+            if let [first, second] = self.parameters.present[..] {
                 dispatch!(level(), simd => self.predict_two(simd, rows, [first, second], out));
             } else {
                 scores.resize(rows.len() / self.columns() * self.panels.count(), Lanes::default());
@@ -78,7 +79,7 @@ impl LogisticModel {
 
     #[simd]
     fn predict_two<S: Simd>(&self, simd: S, rows: &[f32], present: [usize; 2], out: &mut [f32]) {
-        let (blocks, rest) = self.plain.coefficients.as_chunks::<LANES>();
+        let (blocks, rest) = self.parameters.coefficients.as_chunks::<LANES>();
         let mut odds = [0.0; BLOCK_ROWS];
         for (odds, row) in odds.iter_mut().zip(rows.chunks_exact(self.columns())) {
             let (row_blocks, row_rest) = row.as_chunks::<LANES>();
@@ -88,7 +89,7 @@ impl LogisticModel {
                     f32x16::load_array_ref(simd, a).mul_add(f32x16::load_array_ref(simd, b), sums);
             }
             let tail: f32 = rest.iter().zip(row_rest).map(|(a, b)| a * b).sum();
-            *odds = finite(sums.reduce_sum() + tail + self.plain.intercepts[0]);
+            *odds = finite(sums.reduce_sum() + tail + self.parameters.intercepts[0]);
         }
         map_in_place(
             simd,
@@ -105,7 +106,7 @@ impl LogisticModel {
 
     #[simd]
     fn softmax<S: Simd>(&self, simd: S, scores: &mut [Lanes], out: &mut [f32]) {
-        let Plain { present, intercepts, .. } = &self.plain;
+        let Parameters { present, intercepts, .. } = &self.parameters;
         let (scores, stride) = (Lanes::flat_mut(scores), self.panels.count() * LANES);
         for row in scores.chunks_exact_mut(stride) {
             let row = &mut row[..present.len()];
@@ -134,11 +135,11 @@ fn finite(score: f32) -> f32 {
     if score.is_nan() { 0.0 } else { score.clamp(-1e30, 1e30) }
 }
 
-impl TryFrom<Plain> for LogisticModel {
+impl TryFrom<Parameters> for LogisticModel {
     type Error = Error;
 
-    fn try_from(plain: Plain) -> Result<Self, Error> {
-        let Plain { classes, present, intercepts, coefficients } = &plain;
+    fn try_from(parameters: Parameters) -> Result<Self, Error> {
+        let Parameters { classes, present, intercepts, coefficients } = &parameters;
         let in_order = present.is_sorted_by(|a, b| a < b);
         need(in_order && present.last().is_some_and(|last| last < classes), "classes in range")?;
         let scores = if present.len() == 2 { 1 } else { present.len() };
@@ -149,12 +150,6 @@ impl TryFrom<Plain> for LogisticModel {
             intercepts.iter().chain(coefficients).all(|value| value.is_finite()),
             "finite values",
         )?;
-        Ok(Self { panels: PackedRows::new(width, coefficients.chunks_exact(width)), plain })
-    }
-}
-
-impl From<LogisticModel> for Plain {
-    fn from(model: LogisticModel) -> Self {
-        model.plain
+        Ok(Self { panels: PackedRows::new(width, coefficients.chunks_exact(width)), parameters })
     }
 }

@@ -7,8 +7,8 @@ use ndarray::{Array1, ArrayView2, Axis, Zip};
 use rayon::prelude::*;
 
 use super::block::Block;
-use super::model::Plain;
-use super::{Error, LogisticModel, need};
+use super::error::{Error, need};
+use super::model::{LogisticModel, Parameters};
 use crate::packed::{LANES, Lanes, PackedRows};
 
 /// The values in a block, which stays in cache between two products and is summed in f32.
@@ -111,11 +111,11 @@ impl Problem {
     pub fn start(&self, model: Option<&LogisticModel>) -> Vec<f64> {
         let columns = self.means.len();
         let suits = |model: &&LogisticModel| {
-            model.columns() == columns && model.plain().present == self.present
+            model.columns() == columns && model.parameters().present == self.present
         };
         let mut parameters = Vec::new();
-        if let Some(plain) = model.filter(suits).map(LogisticModel::plain) {
-            for (row, &intercept) in plain.coefficients.chunks(columns).zip(&plain.intercepts) {
+        if let Some(known) = model.filter(suits).map(LogisticModel::parameters) {
+            for (row, &intercept) in known.coefficients.chunks(columns).zip(&known.intercepts) {
                 parameters.extend(row.iter().map(|&value| f64::from(value)));
                 parameters.push(f64::from(intercept) + self.score_of_mean(row));
             }
@@ -135,7 +135,8 @@ impl Problem {
             intercepts.push((row[slopes.len()] - self.score_of_mean(&slopes)) as f32);
             coefficients.extend(slopes);
         }
-        Plain { classes: self.classes, present: self.present, intercepts, coefficients }.try_into()
+        Parameters { classes: self.classes, present: self.present, intercepts, coefficients }
+            .try_into()
     }
 
     fn score_of_mean(&self, slopes: &[f32]) -> f64 {

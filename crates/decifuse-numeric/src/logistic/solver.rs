@@ -7,7 +7,6 @@ use std::collections::VecDeque;
 
 use ndarray::{ArrayView1, ArrayViewMut1};
 
-use super::Solver;
 use super::problem::{Point, Problem};
 use crate::cholesky::Cholesky;
 
@@ -16,14 +15,19 @@ const MAX_HALVINGS: usize = 30;
 const MAX_FACTORED_WIDTH: usize = 1024;
 
 /// The best parameters found, and whether they met the tolerance.
-pub(super) fn minimise(problem: &Problem, start: Vec<f64>, settings: &Solver) -> (Vec<f64>, bool) {
+pub(super) fn minimise(
+    problem: &Problem,
+    start: Vec<f64>,
+    max_iterations: usize,
+    tolerance: f64,
+) -> (Vec<f64>, bool) {
     let mut point = problem.evaluate(start);
     let mut history = VecDeque::<Step>::new();
     let mut hessian = Hessian::at(problem, &point);
     // Renewed at growing intervals, none cheaper than the Hessian itself.
     let mut renewal = 3 + problem.width() / (4 * problem.scores());
-    let flat = 10.0 * settings.tolerance * problem.weight();
-    for iteration in 0..settings.max_iterations {
+    let flat = 10.0 * tolerance * problem.weight();
+    for iteration in 0..max_iterations {
         if iteration == renewal && matches!(hessian, Hessian::Factored(..)) {
             hessian = Hessian::at(problem, &point);
             history.clear();
@@ -32,7 +36,7 @@ pub(super) fn minimise(problem: &Problem, start: Vec<f64>, settings: &Solver) ->
         let direction = direction(&point.gradient, &history, &hessian);
         let promised = dot(&direction, &point.gradient);
         let is_flat = point.gradient.iter().all(|slope| slope.abs() <= flat);
-        if is_flat || promised <= settings.tolerance * point.value {
+        if is_flat || promised <= tolerance * point.value {
             return (point.parameters, true);
         }
         // Where no step helps, the objective is at its least to within rounding.

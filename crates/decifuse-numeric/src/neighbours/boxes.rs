@@ -7,8 +7,7 @@ use fearless_simd::prelude::*;
 use fearless_simd::{dispatch, f32x16};
 use fearless_simd_macros::simd;
 
-use super::Visit;
-use super::shortlist::{RUN, Shortlist};
+use super::shortlist::{RUN, Shortlist, Visit};
 use crate::packed::{LANES, Lanes, PackedRows};
 use crate::simd::{level, set_bits};
 

@@ -6,10 +6,9 @@ use std::sync::Arc;
 use linfa_nn::distance::L2Dist;
 use linfa_nn::{KdTreeIndex, NearestNeighbourIndex};
 use ndarray::{Array1, Array2};
-use serde::{Deserialize, Serialize};
 
 use super::shortlist::{RUN, Shortlist, Ties};
-use super::{IndexError, Neighbour, Saved, check_rows};
+use super::{IndexError, Neighbour, check_rows, in_given_order};
 use crate::Seed;
 use crate::folds::shuffled;
 use crate::packed::{Lanes, PackedRows};
@@ -18,8 +17,7 @@ use crate::packed::{Lanes, PackedRows};
 const MOST_FEATURES: usize = 16;
 
 /// Reference rows in linfa-nn's k-d tree. It finds exactly what an [`Index`](super::Index) finds.
-#[derive(Clone, Serialize, Deserialize)]
-#[serde(try_from = "Saved", into = "Saved")]
+#[derive(Clone)]
 pub struct KdTree {
     /// The row behind each point. The tree grows point by point, and sorted ones would unbalance it.
     order: Vec<usize>,
@@ -55,6 +53,11 @@ impl KdTree {
     /// The number of reference rows.
     pub fn rows(&self) -> usize {
         self.order.len()
+    }
+
+    /// The reference rows, as they were given.
+    pub fn values(&self) -> Vec<f32> {
+        in_given_order(&self.order, self.width(), |at| self.point(at))
     }
 
     /// The number of features in a row.
@@ -108,19 +111,5 @@ impl KdTree {
 impl fmt::Debug for KdTree {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         formatter.debug_struct("KdTree").field("rows", &self.rows()).finish_non_exhaustive()
-    }
-}
-
-impl From<KdTree> for Saved {
-    fn from(tree: KdTree) -> Self {
-        Self::gather(&tree.order, tree.width(), |at| tree.point(at))
-    }
-}
-
-impl TryFrom<Saved> for KdTree {
-    type Error = IndexError;
-
-    fn try_from(saved: Saved) -> Result<Self, IndexError> {
-        Self::new(&saved.values, saved.width)
     }
 }

@@ -19,12 +19,11 @@ mod shortlist;
 #[cfg(test)]
 mod tests;
 
-use serde::{Deserialize, Serialize};
-
 use self::boxes::Boxes;
 #[cfg(feature = "linfa-nn")]
 pub use self::kd_tree::KdTree;
-use self::shortlist::{RUN, Shortlist, Ties};
+pub use self::shortlist::Neighbour;
+use self::shortlist::{RUN, Shortlist, Ties, Visit};
 use crate::packed::{LANES, Lanes, PackedRows};
 
 /// Queries that share one pass over the rows.
@@ -36,23 +35,13 @@ const PANELS: usize = 48;
 ///
 /// A search measures the distance to every row with vector instructions. Where the rows span few
 /// dimensions they are sorted into boxes, and it passes over the boxes that are too far away.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(try_from = "Saved", into = "Saved")]
+#[derive(Clone, Debug)]
 pub struct Index {
     /// The rows, and then rows at infinity up to a whole run.
     panels: PackedRows,
     /// Which row is at each position of the panels.
     order: Vec<usize>,
     boxes: Option<Boxes>,
-}
-
-/// A reference row near a query.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Neighbour {
-    /// Its position among the reference rows.
-    pub row: usize,
-    /// The square of its distance from the query.
-    pub squared_distance: f32,
 }
 
 /// Why rows cannot be indexed.
@@ -112,6 +101,11 @@ impl Index {
     /// The number of reference rows.
     pub fn rows(&self) -> usize {
         self.order.len()
+    }
+
+    /// The reference rows, as they were given.
+    pub fn values(&self) -> Vec<f32> {
+        in_given_order(&self.order, self.width(), |at| self.panels.row(at))
     }
 
     /// The number of features in a row.
@@ -199,43 +193,15 @@ fn check_rows(values: &[f32], width: usize) -> Result<(), IndexError> {
     }
 }
 
-type Visit<'a> = dyn FnMut(usize, &[Neighbour]) + 'a;
-
-/// The rows in their given order.
-#[derive(Serialize, Deserialize)]
-struct Saved {
+/// Puts back in order the rows that `stored` gives by position.
+fn in_given_order<R: Iterator<Item = f32>>(
+    order: &[usize],
     width: usize,
-    values: Vec<f32>,
-}
-
-impl Saved {
-    /// Puts back in order the rows that `stored` gives by position.
-    fn gather<R: Iterator<Item = f32>>(
-        order: &[usize],
-        width: usize,
-        stored: impl Fn(usize) -> R,
-    ) -> Self {
-        let mut values = vec![0.0; order.len() * width];
-        for (at, row) in order.iter().enumerate() {
-            values[row * width..]
-                .iter_mut()
-                .zip(stored(at))
-                .for_each(|(slot, value)| *slot = value);
-        }
-        Self { width, values }
+    stored: impl Fn(usize) -> R,
+) -> Vec<f32> {
+    let mut values = vec![0.0; order.len() * width];
+    for (at, row) in order.iter().enumerate() {
+        values[row * width..].iter_mut().zip(stored(at)).for_each(|(slot, value)| *slot = value);
     }
-}
-
-impl From<Index> for Saved {
-    fn from(index: Index) -> Self {
-        Self::gather(&index.order, index.width(), |at| index.panels.row(at))
-    }
-}
-
-impl TryFrom<Saved> for Index {
-    type Error = IndexError;
-
-    fn try_from(saved: Saved) -> Result<Self, IndexError> {
-        Self::new(&saved.values, saved.width)
-    }
+    values
 }

@@ -4,9 +4,19 @@ use fearless_simd::prelude::*;
 use fearless_simd::{dispatch, f32x16};
 use fearless_simd_macros::simd;
 
-use super::Neighbour;
 use crate::packed::{LANES, Lanes};
 use crate::simd::{level, set_bits};
+
+/// A reference row near a query.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Neighbour {
+    /// Its position among the reference rows.
+    pub row: usize,
+    /// The square of its distance from the query.
+    pub squared_distance: f32,
+}
+
+pub(super) type Visit<'a> = dyn FnMut(usize, &[Neighbour]) + 'a;
 
 /// Rows that are compared with the bound together, a bit of one word for each.
 pub(super) const RUN: usize = 64;

@@ -78,7 +78,7 @@ fn every_kind_of_search_finds_the_same_bits() {
             let (boxes, order) = Boxes::sort(&values, width).unwrap();
             let in_boxes = Index::arranged(&values, order, Some(boxes));
             let in_order = Index::arranged(&values, (0..3000).collect(), None);
-            assert_eq!(Saved::from(in_boxes.clone()).values, values);
+            assert_eq!(in_boxes.values(), values);
             for k in [0, 1, 9, 70] {
                 let expected = all_found(|visit| in_order.nearest_with_ties(&queries, k, visit));
                 assert!(
@@ -90,7 +90,7 @@ fn every_kind_of_search_finds_the_same_bits() {
                     assert!(
                         all_found(|visit| tree.nearest_with_ties(&queries, k, visit)) == expected
                     );
-                    assert_eq!(Saved::from(tree).values, values);
+                    assert_eq!(tree.values(), values);
                 }
             }
         }

@@ -4,9 +4,9 @@
 //! kernel sums at `z` over the held-out rows of that class and over all the others. Then
 //! `CM ∝ (A + s) / (A + B + 1)`: Bayes' rule, falling back to `s` where data is thin.
 
+use decifuse_core::{Part, PartError, PartReader, PartWriter, Stored};
 use decifuse_numeric::simd::{level, ln, map_in_place};
 use fearless_simd::dispatch;
-use serde::{Deserialize, Serialize};
 
 use crate::Scores;
 use crate::scores::normalise;
@@ -18,9 +18,9 @@ const REACH: usize = 6 * STEPS_PER_BANDWIDTH;
 const LEAST_RELATIVE_BANDWIDTH: f32 = 0.01;
 const LEAST_BANDWIDTH: f32 = 1e-5;
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub(super) struct Kde {
-    tables: Vec<Table>,
+    tables: Vec<Curve>,
 }
 
 impl Kde {
@@ -28,7 +28,7 @@ impl Kde {
         let table = |class| {
             let mut z: Vec<f32> = scores.iter().map(|row| row[class]).collect();
             to_log_odds(&mut z);
-            Table::fit(&z, labels.iter().map(|&label| usize::from(label != class)))
+            Curve::fit(&z, labels.iter().map(|&label| usize::from(label != class)))
         };
         Self { tables: (0..scores.classes()).map(table).collect() }
     }
@@ -52,15 +52,15 @@ fn to_log_odds(supports: &mut [f32]) {
 }
 
 /// One class's confidence on an even grid of `z`, so that a look-up does not depend on the rows.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-struct Table {
+#[derive(Clone, Debug, PartialEq)]
+struct Curve {
     start: f32,
     steps_per_unit: f32,
     /// `A / (A + B + 1)` and `1 / (A + B + 1)`.
     cells: Vec<[f32; 2]>,
 }
 
-impl Table {
+impl Curve {
     /// `sides` is 0 for each row of the class and 1 for each other row.
     fn fit(z: &[f32], sides: impl Iterator<Item = usize> + Clone) -> Self {
         let (low, high) =
@@ -115,4 +115,20 @@ fn bandwidth(z: &[f32], sides: impl Iterator<Item = usize>) -> f32 {
     let variance = (scatter[0] + scatter[1]).max(0.0) / (z.len() as f64 - 2.0).max(1.0);
     let smaller = moments[0][0].min(moments[1][0]).max(1.0);
     (1.06 * variance.sqrt() * smaller.powf(-0.2)) as f32
+}
+
+/// A curve's start, steps per unit and cells.
+type CurveBody = (f32, f32, Vec<[f32; 2]>);
+const PART: Part<Vec<CurveBody>> = Part::new("kde", 1);
+
+impl Stored for Kde {
+    fn write(&self, parts: &mut PartWriter) {
+        let body = |it: &Curve| (it.start, it.steps_per_unit, it.cells.clone());
+        parts.write(PART, self.tables.iter().map(body).collect());
+    }
+
+    fn read(parts: &mut PartReader) -> Result<Self, PartError> {
+        let curve = |(start, steps_per_unit, cells)| Curve { start, steps_per_unit, cells };
+        Ok(Self { tables: parts.read(PART)?.into_iter().map(curve).collect() })
+    }
 }

@@ -5,16 +5,22 @@ mod temperature;
 
 use std::str::FromStr;
 
+use decifuse_core::{
+    Part, PartError, PartReader, PartWriter, Stored, UnknownName, check_count, serde_as_parts,
+};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use self::kde::Kde;
 use self::temperature::Temperature;
 use crate::Scores;
-use crate::error::{Error, Result, check_count};
+use crate::error::{Error, Result};
 
 /// About this many values are calibrated at a time, so that every pass over them hits the cache.
 const BLOCK_VALUES: usize = 4096;
+
+/// The number of classes. The part of a temperature or of densities may follow.
+const PART: Part<usize> = Part::new("confidence", 1);
 
 /// A way to estimate how far a decision can be trusted.
 #[derive(
@@ -44,6 +50,16 @@ pub enum Confidence {
 }
 
 impl Confidence {
+    const NAMES: &[&str] = <Self as strum::VariantNames>::VARIANTS;
+
+    /// Whether the most probable class is always the one with the most support.
+    pub fn keeps_order(self) -> bool {
+        match self {
+            Self::Temperature | Self::Support => true,
+            Self::Kde => false,
+        }
+    }
+
     /// Learns from the scores that a model gave to rows it was not fitted on.
     pub fn fit(self, held_out: &Scores<'_>, labels: &[usize]) -> Result<Calibrator> {
         held_out.check_labels(labels)?;
@@ -62,18 +78,18 @@ impl FromStr for Confidence {
     fn from_str(name: &str) -> Result<Self> {
         let mut all = <Self as strum::VariantArray>::VARIANTS.iter().copied();
         all.find(|kind| kind.to_string() == name)
-            .ok_or_else(|| Error::UnknownConfidence(name.into()))
+            .ok_or_else(|| UnknownName::new("confidence", name, Self::NAMES).into())
     }
 }
 
 /// A fitted [`Confidence`].
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Calibrator {
     classes: usize,
     map: Map,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 enum Map {
     Temperature(Temperature),
     Kde(Kde),
@@ -115,3 +131,26 @@ impl Calibrator {
         }
     }
 }
+
+impl Stored for Calibrator {
+    fn write(&self, parts: &mut PartWriter) {
+        parts.write(PART, self.classes);
+        match &self.map {
+            Map::Temperature(temperature) => temperature.write(parts),
+            Map::Kde(kde) => kde.write(parts),
+            Map::Support => {}
+        }
+    }
+
+    fn read(parts: &mut PartReader) -> Result<Self, PartError> {
+        let classes = parts.read(PART)?;
+        let map = match parts.next_name() {
+            Some("temperature") => Map::Temperature(Temperature::read(parts)?),
+            Some("kde") => Map::Kde(Kde::read(parts)?),
+            _ => Map::Support,
+        };
+        Ok(Self { classes, map })
+    }
+}
+
+serde_as_parts!(Calibrator);

@@ -2,10 +2,10 @@
 //!
 //! Guo, Pleiss, Sun and Weinberger, "On Calibration of Modern Neural Networks", ICML 2017.
 
+use decifuse_core::{Part, PartError, PartReader, PartWriter, Stored};
 use decifuse_numeric::simd::{exp, level, ln, map_in_place};
 use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
-use serde::{Deserialize, Serialize};
 
 use crate::Scores;
 use crate::scores::{largest, normalise};
@@ -17,7 +17,7 @@ const OFFSETS: [f32; 3] = [1e-30, 1e-4, 1e-2];
 const LEAST_GAP: f32 = 1e-6;
 const MAX_LOG_SCALE: f64 = 9.0;
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub(super) struct Temperature {
     offset: f32,
     scale: f32,
@@ -118,4 +118,16 @@ fn minimise(mut at: f64, objective: impl Fn(f64) -> Objective) -> (f64, f64) {
         here = objective(at);
     }
     (at, here.loss)
+}
+
+const PART: Part<[f32; 2]> = Part::new("temperature", 1);
+
+impl Stored for Temperature {
+    fn write(&self, parts: &mut PartWriter) {
+        parts.write(PART, [self.offset, self.scale]);
+    }
+
+    fn read(parts: &mut PartReader) -> Result<Self, PartError> {
+        parts.read(PART).map(|[offset, scale]| Self { offset, scale })
+    }
 }

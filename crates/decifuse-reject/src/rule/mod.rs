@@ -5,17 +5,16 @@ mod sets;
 
 use std::fmt;
 
+use decifuse_core::check_count;
 use serde::{Deserialize, Serialize};
 
 use self::max_error::Target;
-pub use self::max_error::{Limit, Shortfall};
-use crate::error::{Error, Result, check_count};
-use crate::{Gate, Ranking, Scores};
+use crate::error::{Error, Result};
+use crate::{Acceptance, Policy, Ranking, Scores};
 
 /// A way to choose which decisions to accept. The default accepts them all.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
 pub enum Rule {
     /// Never abstain.
     #[default]
@@ -85,21 +84,20 @@ impl Rule {
     }
 
     /// Fits a rule that is no guarantee, on the calibrated probabilities of held-out rows.
-    pub fn fit(&self, held_out: &Scores<'_>, labels: &[usize]) -> Result<Gate> {
+    pub fn fit(&self, held_out: &Scores<'_>, labels: &[usize]) -> Result<Policy> {
         self.check(held_out.classes())?;
-        Ok(match *self {
-            Self::AcceptAll => Gate::default(),
-            Self::Threshold(threshold) => Gate::Threshold(threshold as f32),
+        Ok(Policy::from(match *self {
+            Self::AcceptAll | Self::Coverage(1.0) => return Ok(Policy::default()),
+            Self::Threshold(threshold) => Acceptance::Threshold(threshold as f32),
             Self::ClassThresholds(ref each) => {
-                Gate::ClassThresholds(each.iter().map(|&t| t as f32).collect())
+                Acceptance::ClassThresholds(each.iter().map(|&t| t as f32).collect())
             }
-            Self::Coverage(1.0) => Gate::default(),
             Self::Coverage(share) => {
-                Gate::Threshold(Ranking::new(held_out, labels)?.at_coverage(share).threshold)
+                Acceptance::Threshold(Ranking::of(held_out, labels)?.at_coverage(share).threshold)
             }
-            Self::Cost(cost) => Gate::Threshold((1.0 - cost) as f32),
+            Self::Cost(cost) => Acceptance::Threshold((1.0 - cost) as f32),
             Self::MaxError { .. } | Self::Sets { .. } => return Err(Error::NeedsCalibration),
-        })
+        }))
     }
 
     /// Fits any rule, given calibration rows as well.
@@ -113,18 +111,20 @@ impl Rule {
         held_out_labels: &[usize],
         calibration: &Scores<'_>,
         calibration_labels: &[usize],
-    ) -> Result<Gate> {
+    ) -> Result<Policy> {
         self.check(held_out.classes())?;
         check_count("classes", held_out.classes(), calibration.classes())?;
         match *self {
             Self::MaxError { error, delta } => {
-                let guide = Ranking::new(held_out, held_out_labels)?;
-                let calibration = Ranking::new(calibration, calibration_labels)?;
-                Target { error, delta }.certify(&guide, &calibration).map(Gate::Threshold)
+                let guide = Ranking::of(held_out, held_out_labels)?;
+                let calibration = Ranking::of(calibration, calibration_labels)?;
+                Ok(Acceptance::Threshold(Target { error, delta }.certify(&guide, &calibration)?)
+                    .into())
             }
             Self::Sets { level, per_class } => {
                 calibration.check_labels(calibration_labels)?;
-                Ok(Gate::Sets(sets::cuts(calibration, calibration_labels, level, per_class)))
+                Ok(Acceptance::Sets(sets::cuts(calibration, calibration_labels, level, per_class))
+                    .into())
             }
             _ => self.fit(held_out, held_out_labels),
         }

@@ -1,9 +1,9 @@
 use decifuse_reject::ndarray::{array, s};
-use decifuse_reject::{Error, Gate, Limit, Outcome, Rule, Scores, Shortfall};
+use decifuse_reject::{Acceptance, Error, Limit, Outcome, Policy, Rule, Scores, Shortfall};
 
 use crate::confident;
 
-fn certify(rule: Rule, rows: &Scores<'_>, labels: &[usize]) -> Result<Gate, Error> {
+fn certify(rule: Rule, rows: &Scores<'_>, labels: &[usize]) -> Result<Policy, Error> {
     rule.certify(rows, labels, rows, labels)
 }
 
@@ -29,8 +29,8 @@ fn a_confidence_exactly_at_the_threshold_is_accepted() {
             Rule::Cost(f64::from(100 - percent) / 100.0),
             Rule::Coverage(0.5),
         ] {
-            let gate = rule.fit(&rows, &[0, 0]).unwrap();
-            let answers: Vec<_> = rows.iter().map(|row| gate.decide(row).answer()).collect();
+            let policy = rule.fit(&rows, &[0, 0]).unwrap();
+            let answers: Vec<_> = rows.iter().map(|row| policy.decide(row).answer()).collect();
             assert_eq!(answers, [Some(0), None], "{rule}");
         }
     }
@@ -40,33 +40,35 @@ fn a_confidence_exactly_at_the_threshold_is_accepted() {
 fn rejected_rows_count_against_coverage_and_not_accuracy() {
     let rows = confident(&[0.9, 0.9, 0.9, 0.9, 0.9, 0.9, 0.9, 0.6, 0.6, 0.6]);
     let labels = [0, 0, 0, 0, 0, 0, 1, 0, 1, 1];
-    let some = Outcome::new(&Gate::Threshold(0.8), &rows, &labels).unwrap();
+    let some =
+        Outcome::new(&Policy::from(Acceptance::Threshold(0.8)).decisions(&rows), &labels).unwrap();
     assert_eq!((some.coverage(), some.selective_error()), (0.7, Some(1.0 / 7.0)));
-    let none = Outcome::new(&Gate::Threshold(0.95), &rows, &labels).unwrap();
+    let none =
+        Outcome::new(&Policy::from(Acceptance::Threshold(0.95)).decisions(&rows), &labels).unwrap();
     assert_eq!((none.coverage(), none.selective_error()), (0.0, None));
 }
 
 #[test]
 fn too_few_calibration_rows_give_every_class() {
-    let gate = certify(sets(0.9), &confident(&[0.9; 5]), &[0; 5]).unwrap();
-    assert!(gate.set(&[1.0, 0.0]).eq([0, 1]));
-    assert!(!gate.decide(&[1.0, 0.0]).accepted);
+    let policy = certify(sets(0.9), &confident(&[0.9; 5]), &[0; 5]).unwrap();
+    assert!(policy.set(&[1.0, 0.0]).eq([0, 1]));
+    assert!(!policy.decide(&[1.0, 0.0]).accepted);
 }
 
 #[test]
 fn nine_calibration_rows_cut_at_the_largest_score() {
     let rows = confident(&[0.9, 0.8, 0.7, 0.95, 0.6, 0.85, 0.75, 0.99, 0.65]);
-    let gate = certify(sets(0.9), &rows, &[0; 9]).unwrap();
-    assert_eq!(gate, Gate::Sets(vec![0.6, 0.6]));
-    assert_eq!(gate.set(&[0.55, 0.45]).count(), 0);
+    let policy = certify(sets(0.9), &rows, &[0; 9]).unwrap();
+    assert_eq!(policy.acceptance, Acceptance::Sets(vec![0.6, 0.6]));
+    assert_eq!(policy.set(&[0.55, 0.45]).count(), 0);
 }
 
 #[test]
 fn one_hot_calibration_rows_give_one_class() {
     let rows = Scores::from_vec([1.0, 0.0, 0.0].repeat(20), 3).unwrap();
-    let gate = certify(sets(0.9), &rows, &[0; 20]).unwrap();
-    assert!(gate.set(&[0.0, 0.0, 1.0]).eq([2]));
-    assert_eq!(gate.decide(&[0.0, 0.0, 1.0]).answer(), Some(2));
+    let policy = certify(sets(0.9), &rows, &[0; 20]).unwrap();
+    assert!(policy.set(&[0.0, 0.0, 1.0]).eq([2]));
+    assert_eq!(policy.decide(&[0.0, 0.0, 1.0]).answer(), Some(2));
 }
 
 #[test]

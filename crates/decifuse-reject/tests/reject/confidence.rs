@@ -67,7 +67,7 @@ fn calibration_lowers_the_error_of_confidence_on_new_rows() {
     let (new, new_labels) = simulate(50_000, Seed::new(4), sharper);
     let [temperature, kde, support] = ALL.map(|kind| {
         let calibrated = kind.fit(&rows, &labels).unwrap().calibrate(&new).unwrap();
-        Ranking::new(&calibrated, &new_labels).unwrap().ece()
+        Ranking::of(&calibrated, &new_labels).unwrap().ece()
     });
     assert!(temperature < 0.02 && kde < 0.02 && support > 0.08, "{temperature} {kde} {support}");
 }

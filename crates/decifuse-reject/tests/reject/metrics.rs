@@ -1,5 +1,5 @@
 use decifuse_numeric::{Seed, argmax};
-use decifuse_reject::{Gate, Outcome, Ranking, brier_score};
+use decifuse_reject::{Acceptance, Outcome, Policy, Ranking, brier_score};
 
 use crate::{confident, simulate};
 
@@ -18,13 +18,17 @@ fn curves_match_a_naive_loop() {
     };
     let ece = sorted.chunks(20).map(gap).sum::<f64>() / 10.0;
 
-    let ranking = Ranking::new(&rows, &labels).unwrap();
+    let ranking = Ranking::of(&rows, &labels).unwrap();
     assert!((ranking.aurc() - aurc).abs() < 1e-12);
     assert!((ranking.ece() - ece).abs() < 1e-12);
     for point in ranking.risk_coverage() {
         assert_eq!(
             point.outcome,
-            Outcome::new(&Gate::Threshold(point.threshold), &rows, &labels).unwrap()
+            Outcome::new(
+                &Policy::from(Acceptance::Threshold(point.threshold)).decisions(&rows),
+                &labels
+            )
+            .unwrap()
         );
         assert_eq!(point.outcome, ranking.at_threshold(point.threshold));
     }
@@ -33,7 +37,7 @@ fn curves_match_a_naive_loop() {
 #[test]
 fn tied_confidences_share_their_mistakes() {
     for labels in [[1, 0, 0, 0], [0, 0, 0, 1]] {
-        let ranking = Ranking::new(&confident(&[0.75; 4]), &labels).unwrap();
+        let ranking = Ranking::of(&confident(&[0.75; 4]), &labels).unwrap();
         assert_eq!((ranking.aurc(), ranking.ece()), (0.25, 0.0));
     }
 }

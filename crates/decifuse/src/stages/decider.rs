@@ -1,15 +1,14 @@
 use decifuse_fusion::{Batch, Fuser};
 use decifuse_numeric::folds::Split;
 use decifuse_numeric::pick;
-use decifuse_reject::{Calibrator, Gate, Scores};
+use decifuse_reject::{Calibrator, Policy, Scores};
 use rayon::prelude::*;
-use serde::{Deserialize, Serialize};
 
 use super::Evidence;
-use crate::{Confidence, EnsembleParams, Error, Result, Rule};
+use crate::{EnsembleParams, Result, Rule};
 
 /// Selection, combiner and confidence: from profiles to calibrated probabilities.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct Decider {
     pub(crate) fuser: Fuser,
     pub(crate) calibrator: Calibrator,
@@ -20,8 +19,6 @@ pub struct Decider {
 pub struct CrossFitted {
     /// Fitted on all the evidence.
     pub decider: Decider,
-    /// Each member's weight, those that narrowing drops included.
-    pub(crate) weights: Vec<f32>,
     supports: Scores<'static>,
     labels: Vec<usize>,
     folds: Vec<Split>,
@@ -30,13 +27,12 @@ pub struct CrossFitted {
 impl EnsembleParams {
     /// Fits selection and combiner alone.
     pub fn combine(&self, evidence: &Evidence<'_>) -> Result<Fuser> {
-        if self.progress.advance(0).is_break() {
-            return Err(Error::Stopped);
-        }
-        let seed = self.seed.derive("combiner");
-        let Some((count, selection)) = self.selection else {
+        self.progress.advance(0)?;
+        let seed = self.root_seed().derive("combiner");
+        let Some(count) = self.settings.select else {
             return evidence.learn(None, seed, |reference| self.combiner.fit(reference));
         };
+        let selection = self.settings.selection.unwrap_or_default();
         let mut selected =
             evidence.learn(None, seed, |reference| selection.select(reference, count))?;
         selected.sort_unstable();
@@ -49,16 +45,16 @@ impl EnsembleParams {
     ///
     /// Out-of-fold profiles are still in-sample for a combiner that learns from them, so the
     /// confidence learns from supports that are cross-fitted over selection and combiner too.
-    pub fn rehearse(&self, evidence: &Evidence<'_>) -> Result<CrossFitted> {
+    pub fn cross_fit(&self, evidence: &Evidence<'_>) -> Result<CrossFitted> {
         let fuser = self.combine(evidence)?;
         let (labels, classes) = (evidence.rows().labels(), fuser.classes());
-        let folds = evidence.rows().every_fold(self.seed.derive("cross-fit"))?;
+        let folds = evidence.rows().every_fold(self.root_seed().derive("cross-fit"))?;
 
-        let supports = if self.selection.is_some() || self.combiner.needs_training() {
-            let seed = self.seed.derive("neighbours");
+        let supports = if self.settings.select.is_some() || self.combiner.needs_training() {
+            let seed = self.root_seed().derive("neighbours");
             let local =
                 self.combiner.needs_features().then(|| evidence.folds_within_fits(seed)).flatten();
-            cross_fit(local.as_ref().unwrap_or(&folds), classes, |fold| {
+            by_fold(local.as_ref().unwrap_or(&folds), classes, |fold| {
                 fuse(
                     &self.combine(&evidence.select(&fold.train)?)?,
                     evidence.select(&fold.test)?.batch(),
@@ -67,9 +63,8 @@ impl EnsembleParams {
         } else {
             fuse(&fuser, evidence.batch())?
         };
-        let calibrator = self.confidence.fit(&supports, labels)?;
+        let calibrator = self.settings.confidence.unwrap_or_default().fit(&supports, labels)?;
         Ok(CrossFitted {
-            weights: fuser.weights(),
             decider: Decider { fuser, calibrator },
             supports,
             labels: labels.to_vec(),
@@ -80,7 +75,7 @@ impl EnsembleParams {
 
 impl CrossFitted {
     /// Fits a reject rule. A guarantee needs `calibration`: rows that have fitted nothing.
-    pub fn gate(&self, rule: &Rule, calibration: Option<&Evidence<'_>>) -> Result<Gate> {
+    pub fn policy(&self, rule: &Rule, calibration: Option<&Evidence<'_>>) -> Result<Policy> {
         // Thresholds must be on the scale of the final confidence, or they would fall just above or
         // below a value that many rows share, as they do under `vote`.
         let held_out = self.decider.calibrator.calibrate(&self.supports)?;
@@ -89,22 +84,17 @@ impl CrossFitted {
         Ok(rule.certify(&held_out, &self.labels, &probabilities, calibration.rows().labels())?)
     }
 
-    /// The same, for profiles of only the members that the combiner uses.
-    pub(crate) fn narrowed(mut self) -> Self {
-        self.decider.fuser = self.decider.fuser.narrowed();
-        self
-    }
-
     /// Probabilities on which to measure the error.
     pub(crate) fn probabilities(&self) -> Result<Scores<'static>> {
         let Self { decider: Decider { calibrator, .. }, supports, labels, folds, .. } = self;
-        if calibrator.confidence() != Confidence::Kde {
+        if calibrator.confidence().keeps_order() {
             return Ok(calibrator.calibrate(supports)?);
         }
-        // Only `kde` can change a decision, and so flatter itself on its own rows.
-        cross_fit(folds, supports.classes(), |fold| {
-            let calibrator =
-                Confidence::Kde.fit(&select(supports, &fold.train)?, &pick(labels, &fold.train))?;
+        // A confidence that can change a decision can also flatter itself on its own rows.
+        by_fold(folds, supports.classes(), |fold| {
+            let calibrator = calibrator
+                .confidence()
+                .fit(&select(supports, &fold.train)?, &pick(labels, &fold.train))?;
             Ok(calibrator.calibrate(&select(supports, &fold.test)?)?)
         })
     }
@@ -124,7 +114,7 @@ fn fuse(fuser: &Fuser, batch: Batch<'_>) -> Result<Scores<'static>> {
 }
 
 /// Puts together each fold's scores for its test rows.
-fn cross_fit(
+fn by_fold(
     folds: &[Split],
     classes: usize,
     test: impl Fn(&Split) -> Result<Scores<'static>> + Sync + Send,

@@ -4,7 +4,6 @@ use decifuse_numeric::pick;
 use ndarray::{Array2, Axis};
 
 use super::Rows;
-use crate::error::check_count;
 use crate::{Profiles, Result, Seed};
 
 /// What the members said about some labelled rows.
@@ -18,42 +17,27 @@ pub struct Evidence<'a> {
 }
 
 impl<'a> Evidence<'a> {
-    /// Pairs each row with its profile.
-    pub fn new(rows: Rows, profiles: Profiles<'a>) -> Result<Self> {
+    pub(super) fn new(
+        rows: Rows,
+        profiles: Profiles<'a>,
+        features: Option<Array2<f32>>,
+    ) -> Result<Self> {
         Reference::new(&profiles, rows.labels())?;
-        Ok(Self { rows, profiles, features: None, tested_together: Vec::new() })
+        Ok(Self { rows, profiles, features, tested_together: Vec::new() })
     }
 
-    /// Pairs the rows that `folds` hold out, in order, with their out-of-fold profiles.
-    pub fn out_of_fold(rows: &Rows, folds: &[Split], profiles: Profiles<'a>) -> Result<Self> {
+    /// Says that its rows are those that `folds` hold out, and so which shared a fit of the members.
+    pub(super) fn tested_in(self, folds: &[Split]) -> Self {
         let held_out = Rows::held_out(folds);
         let place = |row: &usize| held_out.partition_point(|held| held < row);
-        let tested = folds.iter().map(|fold| fold.test.iter().map(place).collect()).collect();
-        Self::new(rows.select(&held_out), profiles)?.tested_together(tested)
+        let tested_together = folds.iter().map(|it| it.test.iter().map(place).collect()).collect();
+        Self { tested_together, ..self }
     }
 
-    /// Says which rows, by position, got their profiles from the same fit of the members.
-    pub fn tested_together(self, tested_together: Vec<Vec<usize>>) -> Result<Self> {
-        let mut positions = tested_together.concat();
-        positions.sort_unstable();
-        let in_place = positions.iter().enumerate().filter(|(place, position)| place == *position);
-        check_count("rows in the folds", self.rows.count(), in_place.count())?;
-        check_count("rows in the folds", self.rows.count(), positions.len())?;
-        Ok(Self { tested_together, ..self })
-    }
-
-    /// Takes the profiles of `rows` from those of the whole data set, borrowing if they are all.
-    pub fn gather(rows: Rows, all: &'a Profiles<'_>) -> Result<Self> {
-        let is_all = rows.indices().iter().copied().eq(0..all.rows());
-        let profiles =
-            if is_all { all.slice_rows(0..all.rows()) } else { all.select_rows(rows.indices()) }?;
-        Self::new(rows, profiles)
-    }
-
-    /// Adds the rows' encoded features, which most dynamic selectors need.
-    pub fn with_features(self, features: Array2<f32>) -> Result<Self> {
-        check_count("rows of features", self.rows.count(), features.nrows())?;
-        Ok(Self { features: Some(features), ..self })
+    /// The same evidence, borrowing nothing.
+    pub fn into_owned(self) -> Evidence<'static> {
+        let Self { rows, profiles, features, tested_together } = self;
+        Evidence { rows, profiles: profiles.into_owned(), features, tested_together }
     }
 
     /// The rows.

@@ -1,17 +1,24 @@
-//! The steps of a fit, for callers who run them apart: an experiment that caches profiles, or a
-//! program whose members are fitted elsewhere.
+//! The steps of the one fit, for callers whose members are fitted elsewhere or who try many combiners
+//! on the same members.
 //!
-//! 1. [`EnsembleParams::set_aside`](crate::EnsembleParams::set_aside) takes calibration [`Rows`].
-//! 2. A [`Trainer`] fits the pool on [`Rows::folds`], which gives [`Evidence`].
-//! 3. [`EnsembleParams::rehearse`](crate::EnsembleParams::rehearse) learns a [`Decider`] from it.
-//! 4. [`CrossFitted::gate`] fits the reject rule.
+//! 1. [`EnsembleParams::plan`](crate::EnsembleParams::plan) parts the [`Rows`] into folds and
+//!    calibration rows.
+//! 2. A [`Fitting`] gets held-out [`Evidence`] from our pool, from [`Supplied`] members, or from both.
+//! 3. [`EnsembleParams::cross_fit`](crate::EnsembleParams::cross_fit) learns a [`Decider`] from it.
+//! 4. [`CrossFitted::policy`] fits the reject rule.
 
 mod decider;
 mod evidence;
-mod members;
+mod fitting;
+mod plan;
 mod rows;
+mod supplied;
+mod trainer;
 
 pub use decider::{CrossFitted, Decider};
 pub use evidence::Evidence;
-pub use members::{Members, Trainer};
+pub use fitting::{Fitting, TrainingData};
+pub use plan::Plan;
 pub use rows::Rows;
+pub use supplied::Supplied;
+pub(crate) use trainer::Encoded;

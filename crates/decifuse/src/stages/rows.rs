@@ -1,12 +1,12 @@
 use std::borrow::Cow;
 
+use decifuse_core::{Note, NoteKind, check_count};
 use decifuse_numeric::folds::{self, Split};
 use decifuse_numeric::pick;
 
-use crate::error::check_count;
-use crate::{Dataset, EnsembleParams, Error, Result, Seed};
+use crate::{Dataset, Error, Result, Seed};
 
-const FOLDS: usize = 5;
+pub(super) const FOLDS: usize = 5;
 /// Past this many rows, one fold holds out plenty, and saves four fits of the pool.
 const MOST_ROWS_FOR_EVERY_FOLD: usize = 50_000;
 /// Time-ordered rows are held out in this many unbroken spans, as neighbours in time are alike.
@@ -117,7 +117,7 @@ impl Rows {
     }
 
     /// The splits, by position, on which members are fitted to get out-of-fold profiles.
-    pub fn folds(&self, seed: Seed) -> Result<Vec<Split>> {
+    pub(super) fn folds(&self, seed: Seed) -> Result<Vec<Split>> {
         let mut splits = self.every_fold(seed.derive("members"))?;
         if self.one_fold_is_enough() {
             splits.truncate(1);
@@ -147,7 +147,7 @@ impl Rows {
     }
 
     /// A note for each class that some fold never sees.
-    pub fn rare_classes(&self, names: &[String], folds: usize) -> Vec<String> {
+    pub fn rare_classes(&self, names: &[String], folds: usize) -> Vec<Note> {
         let mut counts = vec![0; names.len()];
         self.labels
             .iter()
@@ -155,38 +155,12 @@ impl Rows {
             .for_each(|&label| counts[label] += 1);
         let note = |(name, rows): (&String, usize)| {
             let noun = if rows == 1 { "row" } else { "rows" };
-            format!(
+            let text = format!(
                 "class {name:?} has {rows} {noun}, fewer than the {folds} folds, so little can be learnt about it"
-            )
+            );
+            Note::new(NoteKind::RareClass, text).about(name)
         };
         names.iter().zip(counts).filter(|&(_, rows)| rows < folds).map(note).collect()
-    }
-
-    pub(crate) fn notes(&self, names: &[String]) -> Vec<String> {
-        self.rare_classes(names, FOLDS)
-    }
-}
-
-impl EnsembleParams {
-    /// Parts `rows` into those to train on and, if the rule is a guarantee, those to calibrate it on.
-    pub fn set_aside(&self, rows: &Rows) -> Result<(Rows, Option<Rows>)> {
-        if !self.rule.is_guarantee() {
-            return Ok((rows.clone(), None));
-        }
-        if rows.units().is_some() || rows.weights.is_some() {
-            return Err(Error::DependentRows);
-        }
-        if !(0.0 < self.calibration_share && self.calibration_share < 1.0) {
-            return Err(Error::CalibrationShare(self.calibration_share));
-        }
-        let count = (self.calibration_share * rows.count() as f64).round().max(1.0) as usize;
-        if count + 2 > rows.count() {
-            return Err(Error::CalibrationShare(self.calibration_share));
-        }
-        // Not stratified: the guarantees need calibration rows that are exchangeable with new ones.
-        let lots = folds::shuffled(rows.count(), self.seed.derive("calibration"));
-        let split = Split::by(rows.count(), |row| lots[row] < count);
-        Ok((rows.select(&split.train), Some(rows.select(&split.test))))
     }
 }
 

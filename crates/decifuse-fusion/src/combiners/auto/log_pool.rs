@@ -1,4 +1,4 @@
-//! The form of stacking that `auto` uses: a softmax of a weighted sum of log-supports.
+//! The log pool that `auto` uses: a softmax of a weighted sum of log-supports.
 //!
 //! It is a logistic regression with one weight for each member, shared by all classes and never
 //! negative. So it has few parameters to overfit, and leaves out members that add nothing.
@@ -7,9 +7,7 @@ use decifuse_numeric::simd::level;
 use fearless_simd::{Simd, dispatch};
 use ndarray::{Array1, Array2};
 use rayon::prelude::*;
-use serde::{Deserialize, Serialize};
 
-use super::grain;
 use super::newton::{self, Design};
 use crate::Reference;
 use crate::kernel::classwise::{self, Classwise};
@@ -24,11 +22,11 @@ const MOST_BIASES: usize = 32;
 /// The values of one member in a design.
 const DESIGN_VALUES: usize = 1024;
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct LogPool {
     pub weights: Vec<f32>,
-    biases: Vec<f32>,
-    floor: f32,
+    pub biases: Vec<f32>,
+    pub floor: f32,
 }
 
 impl LogPool {
@@ -111,4 +109,10 @@ impl Classwise for LogPool {
     fn fold<S: Simd, V: Lane<S>>(&self, simd: S, weight: f32, _: usize, total: V, support: V) -> V {
         if weight == 0.0 { total } else { total + (support + self.floor).logarithm(simd) * weight }
     }
+}
+
+/// The fewest tasks to give a thread. A small fit is over before another thread could wake.
+pub fn grain(reference: &Reference) -> usize {
+    let profiles = reference.profiles();
+    if profiles.members() * profiles.rows() * profiles.classes() < 1 << 17 { usize::MAX } else { 1 }
 }

@@ -1,21 +1,36 @@
-//! The default: whichever of a sum, greedy selection and stacking, or a blend, cross-validates best.
+//! The default: whichever of a sum, greedy selection and a log pool, or a blend, cross-validates best.
 
 mod log_pool;
 mod newton;
+
+use std::sync::Arc;
 
 use decifuse_numeric::folds;
 use ndarray::{Array1, Array2};
 use rand::RngExt;
 use rayon::prelude::*;
-use serde::{Deserialize, Serialize};
 
 use super::greedy::Errors;
-use super::keep_weighted;
-use super::simple::WeightedSum;
+use super::weighted::{WeightedSum, keep_weighted};
 use crate::kernel::{Block, Scratch};
 use crate::scorer::Scorer;
+use crate::scorer::{Built, Definition, Loaded};
 use crate::{Profiles, Reference, Result, Seed};
-use log_pool::LogPool;
+use decifuse_core::{Part, PartReader, PartWriter};
+use log_pool::{LogPool, grain};
+use serde::{Deserialize, Serialize};
+
+const PART: Part<Body> = Part::new("auto", 1);
+
+#[derive(Serialize, Deserialize)]
+struct Body {
+    shares: [f32; 3],
+    mean: Vec<f32>,
+    /// The log pool's weights, biases and floor.
+    pool: Option<(Vec<f32>, Vec<f32>, f32)>,
+}
+
+pub struct Auto;
 
 /// The rows are cut into this many parts, which are resampled for bagging and joined into folds.
 const SHARDS: usize = 20;
@@ -28,64 +43,26 @@ const SLIGHT: f64 = 0.03;
 const MOST_VALUES: usize = 1 << 23;
 const FEWEST_ROWS: usize = 500;
 
-const PARTS: [&str; 3] = ["sum", "greedy", "stacking"];
-/// The shares of those parts in each candidate, simplest first.
+const INGREDIENTS: [&str; 3] = ["sum", "greedy", "log-pool"];
+/// The shares of those ingredients in each candidate, simplest first.
 const CANDIDATES: [[f32; 3]; 5] =
     [[1.0, 0.0, 0.0], [0.0, 1.0, 0.0], [0.5, 0.0, 0.5], [0.0, 0.5, 0.5], [0.0, 0.0, 1.0]];
 /// A simpler candidate is preferred if its Brier score is within this factor of the best.
 const CLOSE: f64 = 1.002;
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Auto {
+#[derive(Clone, Debug)]
+struct Blend {
     shares: [f32; 3],
     /// The sum and greedy parts together.
     mean: WeightedSum,
     pool: Option<LogPool>,
 }
 
-impl Auto {
-    /// Also returns the members that it uses.
-    pub fn fit(reference: &Reference) -> Result<(Vec<usize>, Self)> {
-        let (members, seed) = (reference.profiles().members(), reference.seed());
-        let shards =
-            folds::k_fold(reference.labels(), reference.groups(), SHARDS, seed.derive("shards"));
-        let shards: Vec<_> = shards.into_iter().map(|split| split.test).collect();
-        let (mut shares, mut greedy, mut pool) = (CANDIDATES[0], Array1::zeros(members), None);
-        if !shards.is_empty() && members > 1 {
-            let errors = shards
-                .par_iter()
-                .with_min_len(grain(reference))
-                .map(|rows| Errors::on(reference, rows));
-            let errors: Vec<_> = errors.collect::<Result<_>>()?;
-            greedy = bagged_greedy(&Vec::from_iter(&errors), seed);
-            (shares, pool) = cross_validate(reference, &shards, &errors, &greedy)?;
-        }
-        let mean = greedy.mapv(|weight| weight * f64::from(shares[1]) * members as f64)
-            + f64::from(shares[0]);
-        let pool = pool.filter(|_| shares[2] > 0.0);
-        let is_pooled =
-            |member: usize| pool.as_ref().is_some_and(|pool| pool.weights[member] > 0.0);
-        let either = (0..members).map(|member| f64::from(mean[member] > 0.0 || is_pooled(member)));
-        let (used, _) = keep_weighted(&Vec::from_iter(either));
-        let mean = WeightedSum(used.iter().map(|&member| mean[member] as f32).collect());
-        let pool = pool.map(|pool| pool.narrowed(&used));
-        Ok((used, Self { shares, mean, pool }))
-    }
-
-    pub fn choice(&self) -> Vec<(&'static str, f32)> {
-        PARTS.into_iter().zip(self.shares).filter(|&(_, share)| share > 0.0).collect()
-    }
-
+impl Blend {
     /// What turns the mean's scores into its share of the probabilities.
     fn mean_scale(&self) -> f32 {
         (1.0 - self.shares[2]) / self.mean.0.iter().sum::<f32>().max(1e-9)
     }
-}
-
-/// The fewest tasks to give a thread. A small fit is over before another thread could wake.
-fn grain(reference: &Reference) -> usize {
-    let profiles = reference.profiles();
-    if profiles.members() * profiles.rows() * profiles.classes() < 1 << 17 { usize::MAX } else { 1 }
 }
 
 /// The mean of greedy's weights on resamples of the shards, which overfits less than one run does.
@@ -103,7 +80,7 @@ fn bagged_greedy(shards: &[&Errors], seed: Seed) -> Array1<f64> {
     &weights / weights.sum()
 }
 
-/// Returns the shares of the best candidate, and the stacking fitted to all the folds.
+/// Returns the shares of the best candidate, and the log pool fitted to all the folds.
 fn cross_validate(
     reference: &Reference,
     shards: &[Vec<usize>],
@@ -163,7 +140,42 @@ fn part_errors(
     Errors::of(&Reference::new(&parts, &labels)?)
 }
 
-impl Scorer for Auto {
+impl Definition for Auto {
+    fn fit(&self, reference: &Reference) -> Result<Built> {
+        let (members, seed) = (reference.profiles().members(), reference.seed());
+        let shards =
+            folds::k_fold(reference.labels(), reference.groups(), SHARDS, seed.derive("shards"));
+        let shards: Vec<_> = shards.into_iter().map(|split| split.test).collect();
+        let (mut shares, mut greedy, mut pool) = (CANDIDATES[0], Array1::zeros(members), None);
+        if !shards.is_empty() && members > 1 {
+            let errors = shards
+                .par_iter()
+                .with_min_len(grain(reference))
+                .map(|rows| Errors::on(reference, rows));
+            let errors: Vec<_> = errors.collect::<Result<_>>()?;
+            greedy = bagged_greedy(&Vec::from_iter(&errors), seed);
+            (shares, pool) = cross_validate(reference, &shards, &errors, &greedy)?;
+        }
+        let mean = greedy.mapv(|weight| weight * f64::from(shares[1]) * members as f64)
+            + f64::from(shares[0]);
+        let pool = pool.filter(|_| shares[2] > 0.0);
+        let is_pooled =
+            |member: usize| pool.as_ref().is_some_and(|pool| pool.weights[member] > 0.0);
+        let either = (0..members).map(|member| f64::from(mean[member] > 0.0 || is_pooled(member)));
+        let (used, _) = keep_weighted(&Vec::from_iter(either));
+        let mean = WeightedSum(used.iter().map(|&member| mean[member] as f32).collect());
+        let pool = pool.map(|pool| pool.narrowed(&used));
+        Ok(Built::some(used, Blend { shares, mean, pool }))
+    }
+
+    fn read(&self, parts: &mut PartReader) -> Loaded {
+        let Body { shares, mean, pool } = parts.read(PART)?;
+        let pool = pool.map(|(weights, biases, floor)| LogPool { weights, biases, floor });
+        Ok(Arc::new(Blend { shares, mean: WeightedSum(mean), pool }))
+    }
+}
+
+impl Scorer for Blend {
     fn score(&self, block: &Block, scores: &mut [f32]) -> Result<()> {
         self.mean.score(block, scores)?;
         if let Some(pool) = &self.pool {
@@ -191,9 +203,18 @@ impl Scorer for Auto {
         weights
     }
 
+    fn choice(&self) -> Vec<(&'static str, f32)> {
+        INGREDIENTS.into_iter().zip(self.shares).filter(|&(_, share)| share > 0.0).collect()
+    }
+
     fn is_valid(&self, members: usize, classes: usize) -> bool {
         self.shares.iter().all(|share| (0.0..=1.0).contains(share))
             && self.mean.is_valid(members, classes)
             && self.pool.as_ref().is_none_or(|pool| pool.is_valid(members, classes))
+    }
+
+    fn write(&self, parts: &mut PartWriter) {
+        let pool = self.pool.clone().map(|pool| (pool.weights, pool.biases, pool.floor));
+        parts.write(PART, Body { shares: self.shares, mean: self.mean.0.clone(), pool });
     }
 }

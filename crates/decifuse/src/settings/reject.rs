@@ -1,4 +1,5 @@
 use std::collections::BTreeMap;
+use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
@@ -6,21 +7,33 @@ use crate::{Classes, Error, Result, Rule};
 
 /// A reject rule as the command line, Python and experiment files spell it. At most one is set.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "clap", derive(clap::Args), command(about = None, long_about = None))]
+#[cfg_attr(
+    feature = "clap",
+    command(next_help_heading = "When to abstain (give one; by default, never)")
+)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct RejectOptions {
-    /// See [`Rule::Threshold`] and [`Rule::ClassThresholds`].
+    /// Accept a confidence of at least this; or CLASS=T,.. for each class
+    #[cfg_attr(feature = "clap", arg(long, value_name = "T", allow_hyphen_values = true))]
     pub threshold: Option<Threshold>,
-    /// See [`Rule::Coverage`].
+    /// Answer this share of rows, the most confident
+    #[cfg_attr(feature = "clap", arg(long, value_name = "F"))]
     pub coverage: Option<f64>,
-    /// See [`Rule::Cost`].
+    /// The cost of a rejection, relative to that of an error
+    #[cfg_attr(feature = "clap", arg(long, value_name = "R"))]
     pub reject_cost: Option<f64>,
-    /// See [`Rule::MaxError`].
+    /// Guarantee at most this error among the rows answered
+    #[cfg_attr(feature = "clap", arg(long, value_name = "E"))]
     pub max_error: Option<f64>,
-    /// The `delta` of `max_error`.
+    /// The chance that the max error does not hold [default: 0.1]
+    #[cfg_attr(feature = "clap", arg(long, value_name = "D"))]
     pub delta: Option<f64>,
-    /// See [`Rule::Sets`].
+    /// Guarantee sets that hold the true class this often; answer where a set has one class
+    #[cfg_attr(feature = "clap", arg(long, value_name = "L"))]
     pub set_level: Option<f64>,
-    /// Whether `set_level` must hold within each class.
+    /// Make the set level hold within each class
+    #[cfg_attr(feature = "clap", arg(long))]
     pub per_class: bool,
 }
 
@@ -32,9 +45,16 @@ pub enum Threshold {
     Shared(f64),
     /// One for each class, by name.
     ByClass(BTreeMap<String, f64>),
+    /// One for each class, in class order.
+    InOrder(Vec<f64>),
 }
 
 impl RejectOptions {
+    /// Whether any option is set.
+    pub fn is_given(&self) -> bool {
+        *self != Self::default()
+    }
+
     /// The checked rule, for data with these classes.
     pub fn rule(&self, classes: &Classes) -> Result<Rule> {
         if self.delta.is_some() && self.max_error.is_none() {
@@ -65,6 +85,7 @@ impl Threshold {
     fn rule(&self, classes: &Classes) -> Result<Rule> {
         let by_name = match self {
             Self::Shared(threshold) => return Ok(Rule::Threshold(*threshold)),
+            Self::InOrder(each) => return Ok(Rule::ClassThresholds(each.clone())),
             Self::ByClass(by_name) => by_name,
         };
         let by_index: BTreeMap<_, _> = by_name
@@ -75,5 +96,39 @@ impl Threshold {
             return Err(Error::ClassThresholds(classes.names().to_vec()));
         }
         Ok(Rule::ClassThresholds(by_index.into_values().collect()))
+    }
+}
+
+impl From<Rule> for RejectOptions {
+    fn from(rule: Rule) -> Self {
+        let mut options = Self::default();
+        match rule {
+            Rule::AcceptAll => {}
+            Rule::Threshold(least) => options.threshold = Some(Threshold::Shared(least)),
+            Rule::ClassThresholds(each) => options.threshold = Some(Threshold::InOrder(each)),
+            Rule::Coverage(share) => options.coverage = Some(share),
+            Rule::Cost(cost) => options.reject_cost = Some(cost),
+            Rule::MaxError { error, delta } => {
+                (options.max_error, options.delta) = (Some(error), Some(delta))
+            }
+            Rule::Sets { level, per_class } => {
+                (options.set_level, options.per_class) = (Some(level), per_class)
+            }
+        }
+        options
+    }
+}
+
+impl FromStr for Threshold {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let pair = |pair: &str| {
+            let (class, least) = pair.rsplit_once('=')?;
+            Some((class.into(), least.parse().ok()?))
+        };
+        let by_class = || text.split(',').map(pair).collect::<Option<_>>().map(Self::ByClass);
+        let threshold = text.parse().ok().map(Self::Shared).or_else(by_class);
+        threshold.ok_or_else(|| Error::Settings("give a number, or CLASS=T for each class".into()))
     }
 }

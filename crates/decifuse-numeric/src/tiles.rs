@@ -4,7 +4,7 @@ use fearless_simd::prelude::*;
 use fearless_simd::{f32x4, f32x16};
 use fearless_simd_macros::simd;
 
-use super::LANES;
+use crate::packed::LANES;
 
 /// How many of `values` values lie in whole tiles.
 #[inline(always)]
@@ -13,6 +13,7 @@ pub fn whole(values: usize, classes: usize) -> usize {
     if values < tile { 0 } else { values - values % tile }
 }
 
+/// Turns sixteen rows into a tile.
 #[inline(always)]
 pub fn load<S: Simd>(simd: S, rows: &[f32], tile: &mut [f32x16<S>]) {
     match tile.len() {
@@ -38,6 +39,7 @@ fn load_many<S: Simd>(simd: S, rows: &[f32], tile: &mut [f32x16<S>]) {
     );
 }
 
+/// Turns a tile into sixteen rows.
 #[inline(always)]
 pub fn store<S: Simd>(simd: S, tile: &[f32x16<S>], rows: &mut [f32]) {
     if let &[first, second] = tile {

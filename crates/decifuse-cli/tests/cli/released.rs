@@ -1,0 +1,29 @@
+//! Files that released versions saved.
+
+use crate::Folder;
+
+#[test]
+fn models_of_release_0_1_0_print_what_they_printed() {
+    let folder = Folder::with("tests/data/released/0.1.0");
+    for name in ["default", "kde-coverage", "max-error", "predictions", "sets", "thresholds"] {
+        let input = if name == "predictions" { "--predictions members-new.npy" } else { "new.csv" };
+        let printed = folder.run(&format!("predict {name}.dfm {input}")).0;
+        let expected = folder.read(&format!("{name}.expected.csv"));
+        let [ours, theirs] = [&printed, &expected].map(|it| Vec::from_iter(it.split([',', '\n'])));
+        assert_eq!(ours.len(), theirs.len(), "{name}");
+        for (ours, theirs) in ours.into_iter().zip(theirs) {
+            match (ours.parse::<f32>(), theirs.parse::<f32>()) {
+                (Ok(ours), Ok(theirs)) => assert!((ours - theirs).abs() < 1e-5, "{name}"),
+                _ => assert_eq!(ours, theirs, "{name}"),
+            }
+        }
+        assert!(folder.json(&format!("inspect {name}.dfm"))["error"].as_f64().unwrap() > 0.0);
+    }
+}
+
+#[test]
+fn settings_files_of_release_0_1_0_run() {
+    let folder = Folder::with("tests/data/released/0.1.0");
+    let table = folder.run("evaluate --experiment experiment.toml").0;
+    assert!(table.contains("best two") && table.contains("mcv(reading=per-class)"), "{table}");
+}

@@ -1,0 +1,57 @@
+//! A column of names.
+
+use crate::memory;
+use crate::read::cells::{Cells, NO_CODE, Words, intern, recode};
+use crate::spelling::number;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Categories {
+    /// Indices into `names`; `NO_CODE` where missing.
+    pub codes: Vec<u32>,
+    pub names: Vec<String>,
+}
+
+impl Categories {
+    pub fn counts(&self, rows: impl IntoIterator<Item = usize>) -> Vec<usize> {
+        let mut counts = vec![0; self.names.len()];
+        for row in rows {
+            if let Some(count) = counts.get_mut(self.codes[row] as usize) {
+                *count += 1;
+            }
+        }
+        counts
+    }
+}
+
+/// Every cell as a category. Numbers that are equal are one, however they are spelt.
+pub(crate) fn by_value(cells: &Cells, is_missing: impl Fn(&str) -> bool) -> Categories {
+    // Longer numbers are identifiers, whose last digits an f64 would lose.
+    let value = |word: &str| number::plain(word.as_bytes()).filter(|value| value.abs() < 1e15);
+    tabulate(cells, is_missing, |word| value(word).map(number::canonical))
+}
+
+/// Every cell as a category that keeps its spelling.
+pub(crate) fn by_spelling(cells: &Cells, is_missing: impl Fn(&str) -> bool) -> Categories {
+    tabulate(cells, is_missing, |_| None)
+}
+
+fn tabulate(
+    cells: &Cells,
+    is_missing: impl Fn(&str) -> bool,
+    respell: impl Fn(&str) -> Option<String>,
+) -> Categories {
+    let mut names = Words::default();
+    let mut code = |word: &str| match is_missing(word) {
+        true => NO_CODE,
+        false => intern(&mut names, respell(word).as_deref().unwrap_or(word)),
+    };
+    let of_words: Vec<u32> = cells.words.iter().map(|word| code(word)).collect();
+    let mut codes = memory::collect(cells.codes.iter().map(|&word| recode(&of_words, word)));
+    codes.resize(cells.len(), NO_CODE);
+    let mut of_numbers = foldhash::HashMap::default();
+    for (out, &value) in codes.iter_mut().zip(&cells.numbers).filter(|(_, value)| !value.is_nan()) {
+        *out =
+            *of_numbers.entry(value.to_bits()).or_insert_with(|| code(&number::canonical(value)));
+    }
+    Categories { codes, names: names.into_iter().collect() }
+}

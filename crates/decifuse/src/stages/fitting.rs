@@ -1,0 +1,148 @@
+use decifuse_core::Note;
+use decifuse_data::Encoder;
+use decifuse_learners::FittedPool;
+
+use super::rows::FOLDS;
+use super::trainer::{Encoded, Trainer};
+use super::{Evidence, Plan, Rows, Supplied};
+use crate::{Classes, EnsembleParams, Profiles, Progress, Result, Table};
+
+/// Labelled rows, with what the members need: features, profiles, or both.
+///
+/// Without supplied members, our pool is fitted. With them, it is fitted too only if one was asked for.
+#[derive(Clone, Copy, Debug)]
+pub struct TrainingData<'a> {
+    /// The classes.
+    pub classes: &'a Classes,
+    /// The rows to learn from.
+    pub rows: &'a Rows,
+    /// The features of the whole data set.
+    pub table: Option<&'a Table>,
+    /// Members that are fitted elsewhere. They come first among the members.
+    pub supplied: Option<&'a Supplied<'a>>,
+}
+
+/// The members' side of a fit: it gives their [`Evidence`] on any rows.
+pub struct Fitting<'a> {
+    /// Which rows fit what.
+    pub plan: Plan,
+    /// What the user should know so far.
+    pub notes: Vec<Note>,
+    data: TrainingData<'a>,
+    needs_features: bool,
+    trainer: Option<Trainer<'a>>,
+    pub(crate) encoder: Option<Encoder>,
+    pub(crate) pool: Option<FittedPool>,
+}
+
+impl<'a> Fitting<'a> {
+    /// Plans the fit, and fits no member yet. If it `needs_features`, evidence comes with them.
+    pub fn new(
+        params: &EnsembleParams,
+        data: TrainingData<'a>,
+        needs_features: bool,
+        progress: &'a dyn Progress,
+    ) -> Result<Self> {
+        let plan = params.plan(data.classes, data.rows)?;
+        let pool = params.chosen_pool()?.or_else(|| data.supplied.is_none().then(Default::default));
+        let (classes, seed) = (data.classes.count(), params.root_seed());
+        let mut trainer = data.table.zip(pool).map(|(table, pool)| Trainer {
+            table,
+            classes,
+            pool,
+            seed,
+            progress,
+        });
+        let encoded = data.table.filter(|_| needs_features || trainer.is_some());
+        let encoder =
+            encoded.map(|table| Encoder::fit(table, plan.training.indices())).transpose()?;
+        let mut notes = Vec::new();
+        if let Some((trainer, encoder)) = trainer.as_mut().zip(encoder.as_ref()) {
+            notes = [trainer.resolve(encoder, &plan.training)?, encoder.notes()].concat();
+        }
+        Ok(Self { plan, notes, data, needs_features, trainer, encoder, pool: None })
+    }
+
+    /// The members' names, in the order of their profiles.
+    pub fn members(&self) -> Vec<String> {
+        let supplied = self.data.supplied.into_iter().flat_map(|it| it.names.clone());
+        supplied.chain(self.trainer.iter().flat_map(|it| it.pool.members())).collect()
+    }
+
+    /// The number of progress steps in one fit of the pool.
+    pub fn steps(&self) -> usize {
+        self.trainer.as_ref().map_or(0, |trainer| trainer.pool.learners())
+    }
+
+    /// What members that never saw them say about the training rows. Our pool is fitted on each fold.
+    pub fn held_out(&mut self) -> Result<Evidence<'a>> {
+        let training = &self.plan.training;
+        if self.trainer.is_none() && self.data.supplied.is_some_and(|it| !it.is_out_of_fold) {
+            return self.evidence(training);
+        }
+        let folds = &self.plan.folds()?;
+        let fitted = self.trainer.as_ref().map(|it| it.out_of_fold(training, folds)).transpose()?;
+        let (own, notes) = fitted.unzip();
+        self.notes.extend(notes.into_iter().flatten());
+        let evidence = self.gather(&training.select(&Rows::held_out(folds)), own, None)?;
+        Ok(evidence.tested_in(folds))
+    }
+
+    /// Fits on all the training rows those of our members that are `used`, and gives the members
+    /// that evidence comes from afterwards. Supplied members all stay.
+    pub fn refit(&mut self, used: &[usize]) -> Result<Vec<usize>> {
+        let supplied = self.data.supplied.map_or(0, |it| it.names.len());
+        let own: Vec<usize> = used.iter().filter_map(|it| it.checked_sub(supplied)).collect();
+        let trainer = self.trainer.take().filter(|_| !own.is_empty());
+        if let Some((trainer, encoder)) = trainer.zip(self.encoder.as_ref()) {
+            let trainer = Trainer { pool: trainer.pool.narrowed(&own)?, ..trainer };
+            let pool = trainer.fit(encoder, &self.plan.training)?;
+            self.notes.extend_from_slice(pool.notes());
+            self.pool = Some(pool);
+        }
+        self.encoder.take_if(|_| self.pool.is_none() && !self.needs_features);
+        Ok((0..supplied).chain(own.iter().map(|member| member + supplied)).collect())
+    }
+
+    /// What the members say about any rows, once our pool is refitted.
+    pub fn evidence(&self, rows: &Rows) -> Result<Evidence<'a>> {
+        let encoded = self
+            .pool
+            .as_ref()
+            .map(|pool| self.encode(rows, pool.reads_raw()))
+            .transpose()?
+            .flatten();
+        let own =
+            self.pool.as_ref().zip(encoded.as_ref()).map(|(pool, it)| pool.predict(it.views()));
+        self.gather(rows, own.transpose()?.map(Profiles::from_array).transpose()?, encoded)
+    }
+
+    pub(crate) fn rare_classes(&self) -> Vec<Note> {
+        self.plan.training.rare_classes(self.data.classes.names(), FOLDS)
+    }
+
+    fn encode(&self, rows: &Rows, raw: bool) -> Result<Option<Encoded>> {
+        let pair = self.encoder.as_ref().zip(self.data.table);
+        pair.map(|(encoder, table)| Encoded::new(encoder, table, rows.indices(), raw)).transpose()
+    }
+
+    /// Puts the supplied members' profiles before our `own`, and adds the features if they are needed.
+    fn gather(
+        &self,
+        rows: &Rows,
+        own: Option<Profiles<'a>>,
+        encoded: Option<Encoded>,
+    ) -> Result<Evidence<'a>> {
+        let profiles = match (self.data.supplied.map(|it| it.profiles(rows)).transpose()?, own) {
+            (Some(supplied), Some(own)) => supplied.joined(&own)?,
+            (supplied, own) => supplied.or(own).ok_or(decifuse_fusion::Error::NoMembers)?,
+        };
+        decifuse_core::check_count("classes", self.data.classes.count(), profiles.classes())?;
+        let encoded = match encoded {
+            _ if !self.needs_features => None,
+            None => self.encode(rows, false)?,
+            encoded => encoded,
+        };
+        Evidence::new(rows.clone(), profiles, encoded.map(|it| it.dense))
+    }
+}
