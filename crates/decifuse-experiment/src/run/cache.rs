@@ -26,14 +26,20 @@ impl Cache {
         fs::read(self.path(key)).is_ok_and(|entry| unseal(key, &entry).is_some())
     }
 
-    pub fn get<T: DeserializeOwned>(&self, key: u128) -> Result<T> {
+    pub fn get<T: DeserializeOwned>(&self, key: u128) -> Result<(T, Vec<f32>)> {
         let path = self.path(key);
         let entry = fs::read(&path).map_err(Error::io(&path))?;
-        let decode =
-            |body| bincode::serde::decode_from_slice(body, bincode::config::standard()).ok();
+        let decode = |body: &[u8]| {
+            let (value, length) =
+                bincode::serde::decode_from_slice(body, bincode::config::standard()).ok()?;
+            Some((
+                value,
+                body[length..].as_chunks().0.iter().copied().map(f32::from_le_bytes).collect(),
+            ))
+        };
         let damaged =
             || Error::Settings("it changed during the run; run it again".into()).in_file(&path);
-        Ok(unseal(key, &entry).and_then(decode).ok_or_else(damaged)?.0)
+        unseal(key, &entry).and_then(decode).ok_or_else(damaged)
     }
 
     /// Stores an entry that [`seal`] made for this key.
@@ -47,9 +53,10 @@ impl Cache {
     }
 }
 
-/// The value, then a checksum that also binds it to its key.
-pub(super) fn seal(key: u128, value: &impl Serialize) -> Vec<u8> {
+/// The value, the numbers as they lie, and a checksum that also binds them to their key.
+pub(super) fn seal(key: u128, value: &impl Serialize, numbers: &[f32]) -> Vec<u8> {
     let mut entry = encode(value);
+    entry.extend(numbers.iter().flat_map(|number| number.to_le_bytes()));
     entry.extend((xxh3_128(&entry) ^ key).to_le_bytes());
     entry
 }

@@ -35,11 +35,9 @@ pub struct SplitEvidence {
     pub(super) seconds: [f64; 2],
 }
 
-/// A task's entry in the cache.
+/// A task's entry in the cache, beside each member's probabilities for its `rows`.
 #[derive(Default, Serialize, Deserialize)]
 struct Entry {
-    /// Each member's probabilities for `rows`.
-    profiles: Vec<Vec<f32>>,
     rows: Vec<usize>,
     notes: Vec<Note>,
     seconds: [f64; 2],
@@ -81,10 +79,11 @@ impl<'a> Task<'a> {
     /// Fits the pool, and gives the sealed entry.
     pub fn fit(&self, progress: &dyn Progress) -> Result<Vec<u8>> {
         let entry = self.entry(&Weighted(progress, self.size()));
-        Ok(seal(self.key, &entry.map_err(|error| error.within(&self.set.name))?))
+        let (entry, profiles) = entry.map_err(|error| error.within(&self.set.name))?;
+        Ok(seal(self.key, &entry, &profiles))
     }
 
-    fn entry(&self, progress: &dyn Progress) -> Result<Entry> {
+    fn entry(&self, progress: &dyn Progress) -> Result<(Entry, Vec<f32>)> {
         let ((rows, test), start) = (self.rows(), Instant::now());
         let params = self.params().pool(self.experiment.pools[self.pool].1.clone());
         let mut fitting = Fitting::new(&params, self.data(&rows, None), false, progress)?;
@@ -99,28 +98,26 @@ impl<'a> Task<'a> {
             fitting.plan.calibration.as_ref().map(|it| fitting.evidence(it)).transpose()?;
 
         let all: Vec<Evidence> = [training, test].into_iter().chain(calibration).collect();
-        let of_member =
-            |member| Vec::from_iter(all.iter().map(|it| it.profiles().member(member))).concat();
-        Ok(Entry {
-            profiles: members.into_iter().map(of_member).collect(),
-            rows: all.iter().flat_map(|evidence| evidence.rows().indices()).copied().collect(),
-            notes: fitting.notes,
-            seconds,
-        })
+        let of_member = |member| all.iter().map(move |it| it.profiles().member(member));
+        let profiles = Vec::from_iter(members.into_iter().flat_map(of_member)).concat();
+        let rows = all.iter().flat_map(|evidence| evidence.rows().indices()).copied().collect();
+        Ok((Entry { rows, notes: fitting.notes, seconds }, profiles))
     }
 
     /// The task's profiles: from the cache, or else picked from saved predictions.
     pub fn evidence(&self, cache: &Cache) -> Result<SplitEvidence> {
-        let (entry, cached): (Entry, _);
+        let (entry, values, cached): (Entry, _, _);
         let supplied = match &self.set.body {
             Body::Saved(supplied) => {
                 entry = Entry::default();
                 supplied
             }
             Body::Table(_) => {
-                entry = cache.get(self.key)?;
-                let names = (0..entry.profiles.len()).map(|member| member.to_string()).collect();
-                let profiles = Profiles::new(&entry.profiles, self.set.classes.count())?;
+                (entry, values) = cache.get(self.key)?;
+                let classes = self.set.classes.count();
+                let profiles =
+                    Profiles::new(values.chunks((entry.rows.len() * classes).max(1)), classes)?;
+                let names = (0..profiles.members()).map(|member| member.to_string()).collect();
                 cached =
                     Supplied::new(names, profiles)?.of_rows(&entry.rows, !self.is_in_sample())?;
                 &cached
