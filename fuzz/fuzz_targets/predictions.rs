@@ -11,7 +11,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let parts = bytes.splitn(3, |&byte| byte == 0x0c);
     let files: Vec<Input> = parts.map(|part| Input::bytes("file", part)).collect();
     if let Ok(profiles) =
-        PredictionReader::open(&files, None, &options).and_then(|mut all| all.read_all())
+        PredictionReader::open(&files, None, &options).and_then(|all| all.allow_skipping().read_all())
     {
         check(&profiles);
     }

@@ -7,11 +7,23 @@ from decifuse._evaluate import Evaluation, evaluate
 from decifuse._fitted import Decisions
 from decifuse._fuser import Fuser, fuse
 from decifuse._native import VERSION as __version__
+from decifuse._scorers import coverage_scorer, neg_selective_error_scorer
 
 if TYPE_CHECKING:
     from decifuse._classifier import FusionClassifier as FusionClassifier
 
-__all__ = ["Comparison", "Decisions", "Evaluation", "Fuser", "__version__", "compare", "evaluate", "fuse"]
+__all__ = [
+    "Comparison",
+    "Decisions",
+    "Evaluation",
+    "Fuser",
+    "__version__",
+    "compare",
+    "coverage_scorer",
+    "evaluate",
+    "fuse",
+    "neg_selective_error_scorer",
+]
 
 
 def __getattr__(name: str) -> type:

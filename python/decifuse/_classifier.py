@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils import Tags, assert_all_finite, get_tags, indexable
+from sklearn.utils import InputTags, Tags, assert_all_finite, get_tags, indexable
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.parallel import Parallel, delayed
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
@@ -19,7 +19,7 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_dat
 from decifuse import _convert, _native
 from decifuse._fitted import Decisions, Estimator
 from decifuse._frames import check_paired, is_frame
-from decifuse._members import Member, in_order, named, take
+from decifuse._members import Member, fresh_copy, in_order, named, take
 
 if TYPE_CHECKING:
     from decifuse._native import _Decisions, _Members, _Plan
@@ -55,9 +55,8 @@ class FusionClassifier(Estimator, _First, ClassifierMixin, BaseEstimator):
         fresh = copy.copy(self)
         for name in ("feature_names_in_", "n_features_in_", "named_estimators_", "_columns"):
             fresh.__dict__.pop(name, None)
-        notes = fresh._fit(X, y, groups)
+        fresh._fit(X, y, groups)
         self.__dict__ = fresh.__dict__
-        _convert.warn(notes + self.summary_["notes"])
         return self
 
     def predict(self, X: Any) -> NDArray[Any]:
@@ -92,7 +91,8 @@ class FusionClassifier(Estimator, _First, ClassifierMixin, BaseEstimator):
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         params = super().get_params(deep=False)
         for name, estimator in self._named().items() if deep else ():
-            params |= {name: estimator} | {f"{name}__{key}": each for key, each in estimator.get_params().items()}
+            own = {} if _is_dropped(estimator) else estimator.get_params()
+            params |= {name: estimator} | {f"{name}__{key}": each for key, each in own.items()}
         return params
 
     def set_params(self, **params: Any) -> FusionClassifier:
@@ -101,8 +101,21 @@ class FusionClassifier(Estimator, _First, ClassifierMixin, BaseEstimator):
             self.estimators = [(name, params.pop(name, each)) for name, each in self._named().items()]
         return super().set_params(**params)
 
+    def __sklearn_clone__(self) -> FusionClassifier:
+        def member(each: Any) -> Any:
+            if isinstance(each, list | tuple):
+                return type(each)(map(member, each))
+            return fresh_copy(each) if hasattr(each, "get_params") else each
+
+        bare = copy.copy(self)
+        bare.estimators = None
+        cloned: FusionClassifier = BaseEstimator.__sklearn_clone__(bare)
+        cloned.estimators = member(self.estimators)
+        return cloned
+
     def __sklearn_tags__(self) -> Tags:
-        tags, members = super().__sklearn_tags__(), [get_tags(each).input_tags for each in self._named().values()]
+        tags = super().__sklearn_tags__()
+        members = [_input_tags(each) for each in self._named().values() if not _is_dropped(each)]
         tags.input_tags.allow_nan = all(member.allow_nan for member in members)
         tags.input_tags.sparse = bool(members) and all(member.sparse for member in members)
         return tags
@@ -110,11 +123,12 @@ class FusionClassifier(Estimator, _First, ClassifierMixin, BaseEstimator):
     def _named(self) -> dict[str, Any]:
         # scikit-learn requires that no parameter is refused before `fit`.
         try:
-            return {name: each for name, each in named(self.estimators).items() if hasattr(each, "get_params")}
+            pairs = named(self.estimators).items()
+            return {name: each for name, each in pairs if hasattr(each, "get_params") or _is_dropped(each)}
         except (TypeError, ValueError):
             return {}
 
-    def _fit(self, X: Any, y: Any, groups: ArrayLike | None) -> list[str]:
+    def _fit(self, X: Any, y: Any, groups: ArrayLike | None) -> None:
         check_paired(X=X, y=y, groups=groups)
         y = column_or_1d(y, warn=True)
         assert_all_finite(y, input_name="y")
@@ -130,19 +144,20 @@ class FusionClassifier(Estimator, _First, ClassifierMixin, BaseEstimator):
         else:
             X, y = indexable(validate_data(self, X, skip_check_array=True), y)
             self._columns = list(X.columns) if is_frame(X) else None
-            estimators = named(self.estimators)
+            estimators = {name: each for name, each in named(self.estimators).items() if not _is_dropped(each)}
+            if not estimators:
+                raise ValueError('every estimator is "drop"; keep at least one')
             known = np.unique(np.concatenate([*map(_classes, estimators.values())])) if self.prefit else None
             classes, labels = _convert.labels(y, groups, known)
             if self.prefit:
                 self._members = [Member.prefit(estimator, classes) for estimator in estimators.values()]
-                supplied = list(estimators), [member.probabilities(X) for member in self._members], None
+                supplied = list(estimators), [member.probabilities(X) for member in self._members], None, []
             else:
                 supplied = self._fit_members(estimators, X, y, classes, _native.plan(settings, labels))
             self.named_estimators_ = {name: it.estimator for name, it in zip(estimators, self._members, strict=True)}
             X = X if _native.needs_features(settings) else None
         model, notes = _native.Model.fit(settings, labels, _convert.features(X, self.read), supplied)
-        self._adopt(model, classes)
-        return notes
+        self._adopt(model, classes, notes)
 
     def _fit_members(
         self, estimators: dict[str, Any], X: Any, y: NDArray[Any], classes: NDArray[Any], plan: _Plan
@@ -152,7 +167,7 @@ class FusionClassifier(Estimator, _First, ClassifierMixin, BaseEstimator):
         fits = [run(delayed(_fit_part)(each, X, y, classes, *part) for part in plan) for each in estimators.values()]
         self._members = [own[-1][0] for own in fits]
         arrays = [np.concatenate([probabilities for _, probabilities in own]) for own in fits]
-        return list(estimators), arrays, np.concatenate([tested for _, tested in plan])
+        return list(estimators), arrays, np.concatenate([tested for _, tested in plan]), []
 
     def _checked(self, X: Any, reset: bool) -> Any:
         return validate_data(self, X, reset=reset, dtype=np.float64, ensure_all_finite="allow-nan")
@@ -165,6 +180,14 @@ class FusionClassifier(Estimator, _First, ClassifierMixin, BaseEstimator):
         # scikit-learn's checks take longer than a prediction, so the plainest input skips them.
         is_plain = type(X) is np.ndarray and X.dtype == np.float64 and X.shape[1:] == (self.n_features_in_,)
         return self._predict(X if is_plain or is_frame(X) else self._checked(X, reset=False), [])
+
+
+def _is_dropped(estimator: Any) -> bool:
+    return isinstance(estimator, str) and estimator == "drop"
+
+
+def _input_tags(estimator: Any) -> InputTags:
+    return get_tags(estimator).input_tags if hasattr(estimator, "__sklearn_tags__") else InputTags()
 
 
 def _classes(estimator: Any) -> NDArray[Any]:

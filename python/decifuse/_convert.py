@@ -6,19 +6,17 @@ import json
 import os
 import sys
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from decifuse import _native
 from decifuse._frames import frame, is_frame
 
 if TYPE_CHECKING:
-    from decifuse._native import _Arrays, _Features, _Labels
+    from decifuse._native import _Features, _Labels
 
-_FLOATS = (np.dtype(np.float32), np.dtype(np.float64))
 _LABEL_TYPES = {"i": "integer", "u": "integer", "f": "float", "b": "boolean"}
 
 
@@ -41,44 +39,6 @@ def warn(notes: list[str]) -> None:
         caller, level = caller.f_back, level + 1
     for note in notes:
         warnings.warn(note, stacklevel=level)
-
-
-def floats(values: Any) -> NDArray[np.floating]:
-    """Return a C-ordered array of f32 or f64, which is `values` itself where it already is one."""
-    array = np.asarray(values)
-    if array.dtype in _FLOATS and array.flags.c_contiguous and array.flags.aligned:
-        return array
-    if array.dtype.kind not in "fiubO":
-        raise TypeError(f"probabilities must be numbers, not {array.dtype}")
-    return np.require(array, np.float32 if array.dtype == np.float32 else np.float64, ["C", "A"])
-
-
-def profiles(
-    members: Any, classes: Sequence[str] | None = None, read: Mapping[str, Any] | None = None
-) -> tuple[_Arrays, bool]:
-    """Return the members' arrays, and whether they were given as a single sample."""
-    if type(members) is not np.ndarray:
-        if isinstance(members, str | bytes) or not hasattr(members, "__len__"):
-            raise TypeError(f"profiles must be an array or a list of arrays, not {type(members).__name__}")
-        names, members = members, list(members.values()) if isinstance(members, Mapping) else members
-        if isinstance(members, list | tuple) and members and np.ndim(members[0]) > 1:
-            if not any(map(is_frame, members)):
-                return [floats(member) for member in members], False
-            names = map(str, names) if isinstance(names, Mapping) else (f"member {at}" for at in range(len(members)))
-            return [_read(dict(zip(names, members, strict=True)), classes, read)], False
-    array = floats(members)
-    return ([array[:, None]], True) if array.ndim == 2 else ([array], False)
-
-
-def _read(members: dict[str, Any], classes: Sequence[str] | None, read: Mapping[str, Any] | None) -> NDArray[Any]:
-    indexes = [member.index for member in members.values() if hasattr(member, "iloc")]
-    if any(len(index) == len(indexes[0]) and not index.equals(indexes[0]) for index in indexes):
-        raise ValueError("the data frames have different indexes; align them, or pass arrays to match by position")
-    frames = [(name, frame(member)) for name, member in members.items()]
-    stacked, first, notes = _native.read_profiles(frames, classes, options(read))
-    warn(notes)
-    order = first + [at for at in range(stacked.shape[2]) if at not in first]
-    return stacked if classes or order == sorted(order) else stacked.take(order, axis=2)
 
 
 def features(table: Any, read: Mapping[str, Any] | None) -> _Features | None:

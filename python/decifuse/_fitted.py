@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from decifuse import _convert
+from decifuse._answers import Answers
 from decifuse._native import OPTIONS, Model
 
 if TYPE_CHECKING:
@@ -62,9 +63,12 @@ class Estimator:
         given["seed"] = seed.randint(2**31 - 1) if isinstance(seed, np.random.RandomState) else seed
         return _convert.to_json(given)
 
-    def _adopt(self, model: Model, classes: NDArray[Any] | None = None) -> None:
+    def _adopt(self, model: Model, classes: NDArray[Any] | None = None, notes: list[str] | None = None) -> None:
+        summary = json.loads(model.summary())
+        # A warning may be raised as an error, and must then find nothing changed.
+        _convert.warn([] if notes is None else notes + summary["notes"])
         self._model = model
-        self.summary_: dict[str, Any] = json.loads(model.summary())
+        self.summary_: dict[str, Any] = summary
         self.classes_ = _convert.classes(self.summary_["classes"], model.label_type) if classes is None else classes
         self.weights_ = {member["name"]: member["weight"] for member in self.summary_["members"]}
 
@@ -89,7 +93,7 @@ class Estimator:
 
     def _answers(self, raw: _Decisions) -> NDArray[Any]:
         labels = self.classes_.take(raw[1].view(np.intp))
-        return np.ma.masked_array(labels, raw[2]) if self._rejects else labels
+        return Answers(labels, raw[2]) if self._rejects else labels
 
     @property
     def _rejects(self) -> bool:

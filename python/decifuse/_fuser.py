@@ -10,30 +10,36 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from decifuse import _convert, _native
+from decifuse import _convert, _native, _profiles
 from decifuse._fitted import Decisions, Estimator
 from decifuse._frames import check_paired
 
 if TYPE_CHECKING:
-    from decifuse._native import _Arrays, _Decisions
+    from decifuse._native import _Arrays, _Decisions, _Skipped
 
 
-def fuse(profiles: Any, combiner: str = "sum", *, weights: ArrayLike | None = None) -> NDArray[np.float32]:
+def fuse(
+    profiles: Any, combiner: str = "sum", *, weights: ArrayLike | None = None, classes: ArrayLike | None = None
+) -> NDArray[np.float32]:
     """Fuse probabilities by a rule that needs no training, and return (rows, classes).
 
     `profiles` is a list of (rows, classes) arrays or data frames, one for each member, or one array
     of (members, rows, classes). One sample, as (members, classes), gives (classes,). Data frames are
     read as `--predictions` reads files: columns are matched by name. The result is in the order of
-    the first, followed by any classes that it lacks.
+    the first, followed by any classes that it lacks; or in that of `classes`, which also names the
+    columns of arrays among them. A data frame's row that is all NaN has no say, and where no member
+    has one the result is NaN.
 
     `combiner` is sum, product, min, max, median, vote or borda; or, with `weights`, weighted-sum or
     weighted-vote.
     """
-    arrays, is_single = _convert.profiles(profiles)
+    skipped: _Skipped = []
+    read = None if classes is None else {"classes": [str(name) for name in np.asarray(classes)]}
+    arrays, is_single = _profiles.convert(profiles, None, read, skipped=skipped)
     if weights is not None:
         name = {"sum": "weighted-sum", "vote": "weighted-vote"}.get(combiner, combiner)
         combiner = _convert.to_json({"name": name, "weights": weights})
-    fused = _native.fuse(arrays, combiner)
+    fused = _native.fuse(arrays, combiner, skipped)
     return fused[0] if is_single else fused
 
 
@@ -67,15 +73,16 @@ class Fuser(Estimator):
         knop need the rows' features `X`, here and in prediction. No inner fold parts one of `groups`.
         """
         known, labels = _convert.labels(y, groups, classes)
-        arrays, _ = _convert.profiles(profiles, labels[0], self.read)
+        by_position: list[bool] = []
+        arrays, _ = _profiles.convert(profiles, labels[0], self.read, by_position=by_position)
         members = profiles.values() if isinstance(profiles, Mapping) else profiles
         check_paired(profiles=next((it for it in members if hasattr(it, "iloc")), None), X=X, y=y, groups=groups)
         names = [str(name) for name in (profiles if isinstance(profiles, Mapping) else range(len(profiles)))]
+        assumed = (by_position or [True] * len(names)) if classes is None else []
         settings = self._settings()
         features = _convert.features(X, self.read) if _native.needs_features(settings) else None
-        model, notes = _native.Model.fit(settings, labels, features, (names, arrays, None))
-        self._adopt(model, known)
-        _convert.warn(notes + self.summary_["notes"])
+        model, notes = _native.Model.fit(settings, labels, features, (names, arrays, None, assumed))
+        self._adopt(model, known, notes)
         return self
 
     def predict(self, profiles: Any, *, X: Any = None) -> NDArray[Any]:
@@ -117,4 +124,4 @@ class Fuser(Estimator):
         if isinstance(profiles, Mapping):
             members = list(profiles.items())
             profiles = dict(members[place] for place in model.match_members([str(name) for name in profiles]))
-        return _convert.profiles(profiles, self.summary_["classes"], self.read)[0]
+        return _profiles.convert(profiles, self.summary_["classes"], self.read)[0]

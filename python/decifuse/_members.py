@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import copy
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import clone
+from sklearn.dummy import DummyClassifier
 from sklearn.utils import _safe_indexing
 
 from decifuse._frames import is_frame
@@ -20,16 +22,36 @@ class Member:
 
     @classmethod
     def fit(cls, estimator: Any, X: Any, y: NDArray[Any], classes: NDArray[Any]) -> Member:
-        # Numbered afresh, since XGBoost refuses the gap that a class absent from a fold would leave.
         seen, dense = np.unique(y, return_inverse=True)
-        return cls(clone(estimator).fit(X, dense), np.searchsorted(classes, seen), len(classes))
+        # A fold may lack a rare class, and many estimators refuse to learn the other alone.
+        estimator = DummyClassifier() if len(seen) == 1 else estimator
+        try:
+            fitted = fresh_copy(estimator).fit(X, y)
+        except ValueError:
+            # XGBoost takes only 0, 1, 2 with no gap. Weights by label would then go to other classes.
+            has_weights = any(
+                "class_weight" in key and isinstance(it, dict) for key, it in estimator.get_params().items()
+            )
+            if has_weights or np.array_equal(seen, np.arange(len(seen))):
+                raise
+            fitted = fresh_copy(estimator).fit(X, dense)
+        else:
+            if hasattr(fitted, "classes_"):
+                return cls.prefit(fitted, classes)
+        return cls(fitted, np.searchsorted(classes, seen), len(classes))
 
     @classmethod
     def prefit(cls, estimator: Any, classes: NDArray[Any]) -> Member:
-        return cls(estimator, np.searchsorted(classes, estimator.classes_), len(classes))
+        # CatBoost gives truth values back as text, so names are tried too.
+        places = {key: place for place, label in enumerate(classes.tolist()) for key in (str(label), label)}
+        own = np.asarray(estimator.classes_).tolist()
+        if unknown := [label for label in own if label not in places]:
+            raise ValueError(f"{estimator!r} has the classes {unknown}, which are not among {classes.tolist()}")
+        return cls(estimator, np.array([places[label] for label in own]), len(classes))
 
     def probabilities(self, X: Any) -> NDArray[np.floating]:
         """Return (rows, classes). An estimator with no probabilities gives its vote."""
+        X = self._in_its_order(X)
         if hasattr(self.estimator, "predict_proba"):
             own = np.asarray(self.estimator.predict_proba(X))
         else:
@@ -37,6 +59,23 @@ class Member:
         every = np.zeros((len(own), self.classes), np.float32)
         every[:, self.places] = own
         return every
+
+    def _in_its_order(self, X: Any) -> Any:
+        """Reorder a data frame's columns as in the estimator's own fit, since not all of them check."""
+        names = getattr(self.estimator, "feature_names_in_", getattr(self.estimator, "feature_names_", None))
+        if names is None or not is_frame(X):
+            return X
+        # LightGBM keeps names with underscores for spaces.
+        given = {str(name).replace(" ", "_"): name for name in X.columns} | {str(name): name for name in X.columns}
+        return in_order(X, [given[name] for name in names]) if all(name in given for name in names) else X
+
+
+def fresh_copy(estimator: Any) -> Any:
+    try:
+        return clone(estimator)
+    except RuntimeError:
+        # CatBoost copies its list of `cat_features`, which `clone` takes for a changed parameter.
+        return copy.deepcopy(estimator)
 
 
 def in_order(X: Any, columns: Any) -> Any:

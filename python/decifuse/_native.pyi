@@ -10,7 +10,8 @@ _Indices: TypeAlias = NDArray[np.uintp]
 _Plan: TypeAlias = list[list[_Indices]]
 _Arrays: TypeAlias = list[NDArray[np.floating]]
 _Labels: TypeAlias = tuple[list[str], str, _Indices, _Indices | None]
-_Members: TypeAlias = tuple[list[str], _Arrays, _Indices | None]
+_Members: TypeAlias = tuple[list[str], _Arrays, _Indices | None, list[bool]]
+_Skipped: TypeAlias = list[tuple[int, int]]
 _Cells: TypeAlias = NDArray[np.float64] | tuple[NDArray[np.int64], list[str | float]]
 _Columns: TypeAlias = list[tuple[str, str, _Cells]]
 _Frame: TypeAlias = tuple[_Columns, _Columns, bool]
@@ -20,11 +21,11 @@ _Decisions: TypeAlias = tuple[NDArray[np.float32], _Indices, NDArray[np.bool_], 
 VERSION: str
 OPTIONS: list[str]
 
-def fuse(arrays: _Arrays, combiner: str) -> NDArray[np.float32]: ...
+def fuse(arrays: _Arrays, combiner: str, skipped: _Skipped) -> NDArray[np.float32]: ...
 def plan(json: str, labels: _Labels) -> _Plan: ...
 def read_profiles(
-    members: list[tuple[str, _Frame]], classes: Sequence[str] | None, options: str
-) -> tuple[NDArray[np.float32], list[int], list[str]]: ...
+    members: list[tuple[str, _Frame]], classes: Sequence[str] | None, options: str, may_skip: bool
+) -> tuple[NDArray[np.float32], list[int], _Skipped, list[bool], list[str]]: ...
 def compare(
     source: _Frame | _Path, lower_is_better: bool, options: str, read: str
 ) -> tuple[str, list[str], str, list[str]]: ...

@@ -24,9 +24,22 @@ NAMES = np.array(["setosa", "versicolor", "virginica"])[Y]
 
 
 @pytest.mark.filterwarnings("ignore")
-@pytest.mark.parametrize("estimators", [None, [GaussianNB(), DecisionTreeClassifier(random_state=0)]])
-def test_it_passes_check_estimator(estimators):
-    check_estimator(FusionClassifier(estimators))
+@pytest.mark.parametrize("estimators", [None, [LogisticRegression(), DecisionTreeClassifier(random_state=0)]])
+@pytest.mark.parametrize(
+    "rule", [{}, {"threshold": 0.7}, {"coverage": 0.9}, {"reject_cost": 0.2}, {"set_level": 0.8}], ids=str
+)
+def test_it_passes_check_estimator(estimators, rule):
+    check_estimator(FusionClassifier(estimators, **rule))
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("estimators", [None, [LogisticRegression(), DecisionTreeClassifier(random_state=0)]])
+def test_with_a_max_error_it_fails_only_checks_whose_rows_cannot_certify_it(estimators):
+    # Some checks fit a dozen rows with random labels, from which no guarantee may come.
+    results = check_estimator(FusionClassifier(estimators, max_error=0.9), on_fail=None)
+    failures = [each["exception"] for each in results if each["status"] == "failed"]
+    assert all("cannot be certified" in f"{each} {each.__cause__}" for each in failures), failures
+    assert len(failures) < len(results) / 5
 
 
 def test_it_works_in_a_grid_search_with_nested_parameters():

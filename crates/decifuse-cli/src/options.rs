@@ -39,6 +39,9 @@ pub struct Format {
     /// The encoding of text with no byte-order mark, such as shift_jis
     #[arg(long)]
     encoding: Option<String>,
+    /// The class of each column of saved predictions that do not name theirs
+    #[arg(long, value_delimiter = ',', value_name = "CLASS,..", allow_hyphen_values = true)]
+    classes: Vec<String>,
     /// Match saved predictions by position, whatever their ids say
     #[arg(long)]
     ignore_ids: bool,
@@ -92,6 +95,7 @@ impl Format {
             missing: self.missing.clone(),
             sheet: self.sheet.clone(),
             encoding: self.encoding.clone(),
+            classes: self.classes.clone(),
             ignore_ids: self.ignore_ids,
             ..ReadOptions::default()
         }

@@ -1,5 +1,6 @@
 //! The output of `predict` and `fuse`: a row for each input row, written as it comes.
 
+use std::borrow::Cow;
 use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
@@ -85,10 +86,12 @@ impl<'a> RowWriter<'a> {
     }
 
     /// Writes rows of probabilities if the output holds nothing else, and says whether it did.
-    pub fn takes_alone(&mut self, probabilities: &[f32]) -> Result<bool> {
+    pub fn takes_alone(&mut self, probabilities: &[f32], blank: &[usize]) -> Result<bool> {
         let Sink::Npy(npy) = &mut self.sink else { return Ok(false) };
-        self.counter.inc((probabilities.len() / self.layout.classes.len()) as u64);
-        npy.write(probabilities)?;
+        let (classes, mut values) = (self.layout.classes.len(), Cow::from(probabilities));
+        blank.iter().for_each(|row| values.to_mut()[row * classes..][..classes].fill(f32::NAN));
+        self.counter.inc((values.len() / classes) as u64);
+        npy.write(&values)?;
         Ok(true)
     }
 
@@ -99,13 +102,21 @@ impl<'a> RowWriter<'a> {
     ) -> Result<()> {
         let values =
             predictions.probabilities.as_slice().context("probabilities come row by row")?;
-        if self.takes_alone(values)? {
+        if self.takes_alone(values, &predictions.blank)? {
             return Ok(());
         }
         self.counter.inc(predictions.decisions.len() as u64);
         let layout = &self.layout;
         let rows = values.chunks_exact(layout.classes.len()).zip(&predictions.decisions);
         for (index, (probabilities, &decision)) in rows.enumerate() {
+            if predictions.blank.binary_search(&index).is_ok() {
+                match &mut self.sink {
+                    Sink::Csv(csv) => layout.csv_blank(csv)?,
+                    Sink::Json(out) => writeln!(out, "{}", layout.json_blank())?,
+                    Sink::Npy(_) => {}
+                }
+                continue;
+            }
             let set = predictions.sets.as_ref().map(|sets| {
                 let held = layout.classes.iter().zip(sets.row(index)).filter(|(_, held)| **held);
                 held.map(|(class, _)| class.as_str()).collect()
@@ -167,6 +178,15 @@ impl Layout<'_> {
             csv.text(&self.classes[class]).number(support).number(weight);
         }
         csv.end_row()
+    }
+
+    fn csv_blank(&self, csv: &mut CsvWriter<Destination>) -> io::Result<()> {
+        let rest = self.classes.len() + usize::from(self.has_sets) + 3 * self.explained.len();
+        (0..rest).fold(csv.text("").text("").text("true"), |csv, _| csv.text("")).end_row()
+    }
+
+    fn json_blank(&self) -> Value {
+        json!({ "prediction": null, "confidence": null, "rejected": true, "probabilities": null })
     }
 
     fn json_row(

@@ -47,6 +47,8 @@ pub enum NoteKind {
     RareClass,
     /// How rows, columns, classes or members were paired.
     Matching,
+    /// A member that is never wrong, as a copy of the labels would be.
+    Flawless,
     /// A solver that stopped at its cap, or another remark on one member's or combiner's fit.
     Fit,
     /// A setting that was changed to suit the size of the data.

@@ -25,9 +25,20 @@ impl Categories {
 
 /// Every cell as a category. Numbers that are equal are one, however they are spelt.
 pub(crate) fn by_value(cells: &Cells, is_missing: impl Fn(&str) -> bool) -> Categories {
-    // Longer numbers are identifiers, whose last digits an f64 would lose.
-    let value = |word: &str| number::plain(word.as_bytes()).filter(|value| value.abs() < 1e15);
-    tabulate(cells, is_missing, |word| value(word).map(number::canonical))
+    tabulate(cells, is_missing, |word| number::exact(word).map(number::canonical))
+}
+
+/// Every cell as a code, which is text: `007` is not `7`, nor `250.10` `250.1`. But among whole
+/// numbers `1.0` is `1`, since a missing cell makes pandas write it so.
+pub(crate) fn as_codes(cells: &Cells, is_missing: impl Fn(&str) -> bool) -> Categories {
+    let whole = |word: &str| {
+        let (digits, zeros) = word.split_once(['.', ',']).unwrap_or((word, ""));
+        let is_whole =
+            digits.parse::<i64>().is_ok() && zeros.len() < 3 && zeros.bytes().all(|b| b == b'0');
+        is_whole.then(|| digits.to_owned())
+    };
+    let are_whole = cells.words.iter().all(|word| is_missing(word) || whole(word).is_some());
+    tabulate(cells, is_missing, |word| whole(word).filter(|_| are_whole))
 }
 
 /// Every cell as a category that keeps its spelling.

@@ -4,13 +4,16 @@ use decifuse_core::{Note, NoteKind, check_count};
 use rayon::prelude::*;
 
 use crate::categories::Categories;
+use crate::convention::Convention;
 use crate::description::{ColumnDescription, Description, Role};
 use crate::error::{Result, in_file};
-use crate::read::cells::{Cell, Cells, Chunk, NO_CODE, Words, intern};
+use crate::furniture::Furniture;
+use crate::read::cells::{Cells, Chunk, NO_CODE, Words, intern};
 use crate::read::{Declared, Expect, Mode, Reader, Schema};
-use crate::spelling::{self, names};
-use crate::table::{Origin, Values};
+use crate::spelling::names;
+use crate::table::{Origin, Quantity, Values};
 use crate::typing::ColumnParser;
+use crate::values::Parsed;
 use crate::{Classes, Column, ErrorKind, Input, ReadOptions, Table, limits, memory, roles};
 
 /// A table to learn from. Every row has a label, and there are at least two classes.
@@ -47,7 +50,8 @@ impl Dataset {
             }
             let ((classes, labels), target) = (classes?, draft.names[column].clone());
             roles::require_two(&classes, &target)?;
-            let input_rows = draft.kept.clone();
+            let first = draft.chunk.rows.first as usize;
+            let input_rows = draft.kept.iter().map(|row| first + row).collect();
             let (features, notes) = draft.into_table()?;
             Ok(Self { features, labels, classes, target, groups, time_order, input_rows, notes })
         })
@@ -100,8 +104,10 @@ impl Description {
                     Vec::from(classes).into_iter().zip(counts).collect()
                 },
             );
-            draft.columns[target.column] =
-                Some(Column { name: name.clone(), values: Values::Categories(target.labels) });
+            draft.columns[target.column] = Some((
+                Column { name: name.clone(), values: Values::Categories(target.labels) },
+                Convention::default(),
+            ));
             let columns = draft.names.iter().zip(draft.roles).zip(&draft.columns);
             Ok(Self {
                 file: draft.file.clone(),
@@ -113,7 +119,7 @@ impl Description {
                 classes,
                 columns: columns
                     .map(|((name, role), column)| {
-                        ColumnDescription::new(name, role, column.as_ref())
+                        ColumnDescription::new(name, role, column.as_ref().map(|(it, _)| it))
                     })
                     .collect(),
                 notes: draft.schema.notes_in(&draft.file),
@@ -139,6 +145,8 @@ impl Table {
     }
 }
 
+const IS_INDEX: &str = "it is the row index";
+
 /// A file whose columns have their roles, whether or not it can be learnt from.
 struct Draft<'a> {
     file: String,
@@ -149,8 +157,10 @@ struct Draft<'a> {
     chunk: Chunk,
     /// The rows that are used.
     kept: Vec<usize>,
+    /// What each feature's values stand for, unless they are categories.
+    quantities: Vec<Option<Quantity>>,
     /// The features, and those left out for what they hold.
-    columns: Vec<Option<Column>>,
+    columns: Vec<Option<(Column, Convention)>>,
 }
 
 /// What a labelled file has beside its features.
@@ -164,28 +174,64 @@ struct Target {
 
 impl<'a> Draft<'a> {
     fn read(input: &Input, options: &'a ReadOptions, has_target: bool) -> Result<Self> {
-        let mut reader = Reader::open(input, options, Expect::Table)?;
+        let input = input.kept()?;
+        let mut reader = Reader::open(&input, options, Expect::Table)?;
         let names = reader.names();
         let roles = assign_roles(&reader, &names, options, has_target)?;
-        for (mode, role) in reader.modes.iter_mut().zip(&roles) {
-            *mode = match role {
-                Role::Feature | Role::Time => Mode::Values,
-                Role::Target | Role::Group => Mode::Words,
-                Role::LeftOut(_) => Mode::Skip,
-            };
+        let categorical = categorical(&names, &reader.schema, options)?;
+        for (name, _) in names.iter().zip(&roles).filter(|(_, it)| **it == Role::LeftOut(IS_INDEX))
+        {
+            reader.schema.notes.push(left_out(name, IS_INDEX));
+        }
+        for (column, mode) in reader.modes.iter_mut().enumerate() {
+            match roles[column] {
+                Role::Feature if categorical.contains(&column) => *mode = Mode::Words,
+                Role::Target | Role::Group => *mode = Mode::Words,
+                // The first column says whether the last row holds totals.
+                Role::LeftOut(_) if column > 0 => *mode = Mode::Skip,
+                _ => {}
+            }
         }
         let chunk = reader.read_all()?;
-        let kept = memory::collect(0..chunk.rows.count);
-        Ok(Self {
-            file: reader.file,
-            schema: reader.schema,
-            options,
-            names,
-            roles,
-            chunk,
-            kept,
-            columns: Vec::new(),
-        })
+        let chunk = Furniture::default().remove(chunk, true, &mut reader.schema, |_, _| false);
+        let Reader { file, schema, modes, .. } = reader;
+        let (kept, quantities, columns) = (memory::collect(0..chunk.rows.count), vec![], vec![]);
+        let mut draft =
+            Self { file, schema, options, names, roles, chunk, kept, quantities, columns };
+
+        let forced = names::resolve(&draft.names, "--categorical", &options.categorical)?;
+        let quantity = |(column, cells): (usize, &Cells)| {
+            let is_inferred = draft.roles[column] == Role::Feature && !forced.contains(&column);
+            is_inferred.then(|| draft.parser(column).quantity(cells)).flatten()
+        };
+        draft.quantities = draft.chunk.columns.par_iter().enumerate().map(quantity).collect();
+        draft.respell(&input, &modes)?;
+        Ok(draft)
+    }
+
+    /// Reads again, as words, each column of categories in which the scan made numbers of some.
+    fn respell(&mut self, input: &Input, modes: &[Mode]) -> Result<()> {
+        let has_lost_spelling = |&column: &usize| {
+            (self.roles[column], self.quantities[column]) == (Role::Feature, None)
+                && modes[column] != Mode::Words
+                && self.chunk.columns[column].numbers.iter().any(|number| !number.is_nan())
+        };
+        let columns: Vec<usize> = (0..modes.len()).filter(has_lost_spelling).collect();
+        if columns.is_empty() || self.schema.delimiter.is_none() {
+            return Ok(());
+        }
+        let mut reader = Reader::reopen(input, self.options, Expect::Table, modes.len())?;
+        reader.modes.fill(Mode::Skip);
+        columns.iter().for_each(|&column| reader.modes[column] = Mode::Words);
+        let mut again = reader.read_all()?;
+        let (first, count) = (self.chunk.rows.first as usize, self.chunk.rows.count);
+        if again.rows.count != count {
+            again = again.select(&Vec::from_iter(first..first + count));
+        }
+        for column in columns {
+            self.chunk.columns[column] = std::mem::take(&mut again.columns[column]);
+        }
+        Ok(())
     }
 
     fn labelled(input: &Input, options: &'a ReadOptions) -> Result<(Self, Target)> {
@@ -203,29 +249,19 @@ impl<'a> Draft<'a> {
         ColumnParser::new(&self.schema, column, &self.names[column], self.options, &self.chunk.rows)
     }
 
-    /// The columns that the file or the user says are categories.
-    fn categorical(&self) -> Result<Vec<usize>> {
-        let mut columns = names::resolve(&self.names, "--categorical", &self.options.categorical)?;
-        let fields = &self.schema.fields;
-        columns.extend((0..fields.len()).filter(|&at| fields[at].declared == Declared::Nominal));
-        Ok(columns)
-    }
-
     /// Also leaves out the rows that have no label.
     fn read_target(&mut self) -> Result<Target> {
         let column = self.find(Role::Target).ok_or(ErrorKind::NoFeatures)?;
-        let Chunk { columns: cells, rows } = &self.chunk;
+        let cells = &self.chunk.columns;
         let labels = roles::labels(&self.parser(column), &cells[column]);
-        let mut notes = roles::label_notes(&self.parser(column), &labels);
+        let notes = roles::label_notes(&self.parser(column), &labels);
         self.kept.retain(|&row| labels.codes[row] != NO_CODE);
-        if let Some(totals) =
-            self.kept.pop_if(|&mut row| row + 1 == rows.count && ends_with_totals(&cells[0]))
-        {
-            let text = format!("left out {}, which holds totals", rows.place(totals));
-            notes.push(Note::new(NoteKind::RowsLeftOut, text));
-        }
-        let is_forced = self.categorical()?.contains(&column);
-        let classes = roles::classes(&self.names[column], &labels, &self.kept, is_forced);
+        let is_forced = categorical(&self.names, &self.schema, self.options)?.contains(&column);
+        let is_chosen = is_forced || self.options.target.is_some() || self.schema.target.is_some();
+        let classes = match roles::require_no_dates(&self.parser(column), &labels) {
+            Err(dates) if !is_chosen => Err(dates.into()),
+            _ => roles::classes(&self.names[column], &labels, &self.kept, is_forced),
+        };
         let groups = |at| roles::groups(&self.parser(at), &cells[at], &self.kept);
         let groups = self.find(Role::Group).map(groups).transpose()?;
         let order = |at: usize| roles::time_order(&self.parser(at), cells[at].clone(), &self.kept);
@@ -235,7 +271,7 @@ impl<'a> Draft<'a> {
     }
 
     fn type_features(&mut self) -> Result<()> {
-        let categorical = self.categorical()?;
+        let categorical = categorical(&self.names, &self.schema, self.options)?;
         let wanted = names::resolve(&self.names, "--keep", &self.options.keep)?;
         let features = self.roles.iter().filter(|role| **role == Role::Feature).count();
         let cells = std::mem::take(&mut self.chunk.columns);
@@ -244,8 +280,17 @@ impl<'a> Draft<'a> {
                 return Ok(None);
             }
             let (parser, is_categorical) = (self.parser(index), categorical.contains(&index));
-            let (mut values, note) =
-                if is_categorical { parser.as_categories(&cells) } else { parser.infer(cells)? };
+            let (mut values, note, convention) = match self.quantities[index] {
+                Some(quantity) => {
+                    let Parsed { numbers, strays, convention } = parser.numbers(cells, quantity)?;
+                    let note = strays.map(|strays| strays.note(parser.name, quantity));
+                    (Values::Numbers(numbers, quantity), note, convention)
+                }
+                None => {
+                    let (categories, note) = parser.as_categories(&cells);
+                    (Values::Categories(categories), note, Convention::default())
+                }
+            };
             if self.kept.len() < self.chunk.rows.count && !self.kept.is_empty() {
                 retain(&mut values, &self.kept);
             }
@@ -266,22 +311,17 @@ impl<'a> Draft<'a> {
                     ))
                 })?;
             }
-            Ok(Some((column, useless, note)))
+            Ok(Some((column, convention, useless, note)))
         };
         let typed: Vec<Result<_>> = cells.into_par_iter().enumerate().map(type_column).collect();
         for (typed, role) in typed.into_iter().zip(&mut self.roles) {
-            self.columns.push(typed?.map(|(column, useless, mut note)| {
+            self.columns.push(typed?.map(|(column, convention, useless, mut note)| {
                 if let Some(reason) = useless {
                     *role = Role::LeftOut(reason);
-                    let text = format!("left out column {:?}: {reason}", column.name);
-                    note = Some(
-                        Note::new(NoteKind::LeftOut, text)
-                            .about(&column.name)
-                            .advise("keep", "{} uses it"),
-                    );
+                    note = Some(left_out(&column.name, reason));
                 }
                 self.schema.notes.extend(note);
-                column
+                (column, convention)
             }));
         }
         Ok(())
@@ -294,16 +334,33 @@ impl<'a> Draft<'a> {
             .into_iter()
             .enumerate()
             .filter(|(index, _)| self.roles[*index] == Role::Feature);
-        let (positions, columns): (Vec<usize>, Vec<Column>) =
+        let (positions, (columns, conventions)): (Vec<usize>, (Vec<Column>, Vec<Convention>)) =
             used.filter_map(|(index, column)| Some((index, column?))).unzip();
         if columns.is_empty() {
             return Err(ErrorKind::NoFeatures.into());
         }
-        let (named, width, missing) =
-            (self.schema.named, self.names.len(), self.options.missing.clone());
-        let origin = Origin { named, width, target, positions, missing };
-        Ok((Table { columns, rows: self.kept.len(), origin }, self.schema.notes_in(&self.file)))
+        let origin = Origin {
+            named: self.schema.named,
+            width: self.names.len(),
+            target,
+            positions,
+            missing: self.options.missing.clone(),
+            conventions,
+            delimiter: self.schema.delimiter,
+            encoding: self.options.encoding.clone(),
+            is_format_1: false,
+        };
+        let blank = if target.is_none() { self.chunk.rows.blank } else { Vec::new() };
+        let table = Table { columns, rows: self.kept.len(), origin, blank };
+        Ok((table, self.schema.notes_in(&self.file)))
     }
+}
+
+/// The columns that the file or the user says are categories.
+fn categorical(names: &[String], schema: &Schema, options: &ReadOptions) -> Result<Vec<usize>> {
+    let mut columns = names::resolve(names, "--categorical", &options.categorical)?;
+    columns.extend((0..names.len()).filter(|&at| schema.fields[at].declared == Declared::Nominal));
+    Ok(columns)
 }
 
 /// The role of each column as far as the options and the header say.
@@ -336,8 +393,7 @@ fn assign_roles(
     let target = (roles.iter().position(|role| *role == Role::Target))
         .or(reader.schema.target.filter(is_free))
         .or_else(|| {
-            (0..names.len())
-                .rfind(|index| is_free(index) && !names[*index].starts_with("__index_level_"))
+            (0..names.len()).rfind(|at| is_free(at) && !reader.schema.fields[*at].is_index)
         });
     if let Some(target) = target.filter(|_| has_target) {
         roles[target] = Role::Target;
@@ -348,22 +404,21 @@ fn assign_roles(
     ]
     .concat();
     for (index, field) in reader.schema.fields.iter().enumerate() {
-        if field.is_input == Some(false)
-            && roles[index] == Role::Feature
-            && !wanted.contains(&index)
-        {
+        if roles[index] != Role::Feature || wanted.contains(&index) {
+            continue;
+        }
+        if field.is_input == Some(false) {
             roles[index] = Role::LeftOut("the file does not list it as an input");
+        } else if field.is_index {
+            roles[index] = Role::LeftOut(IS_INDEX);
         }
     }
     Ok(roles)
 }
 
-/// Whether the last cell, and no other, says that its row sums the others.
-fn ends_with_totals(cells: &Cells) -> bool {
-    let Some(last) = cells.len().checked_sub(1) else { return false };
-    let total @ Cell::Word(word) = cells.get(last) else { return false };
-    spelling::is_one_of(word, &["total", "totals", "grand total"])
-        && (0..last).all(|row| cells.get(row) != total)
+fn left_out(column: &str, reason: &str) -> Note {
+    let text = format!("left out column {column:?}: {reason}");
+    Note::new(NoteKind::LeftOut, text).about(column).advise("keep", "{} uses it")
 }
 
 fn retain(values: &mut Values, rows: &[usize]) {

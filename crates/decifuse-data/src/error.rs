@@ -55,7 +55,7 @@ pub enum ErrorKind {
     #[error("{0:?} could be column names or data; give --header or --no-header")]
     AmbiguousHeader(String),
     #[error(
-        "{value:?} in column {column:?} could have a decimal comma or a thousands comma; give \
+        "{value:?} in column {column:?} could have a decimal mark or a thousands mark; give \
          --decimal comma or --decimal point"
     )]
     AmbiguousNumber { column: String, value: String },
@@ -64,6 +64,17 @@ pub enum ErrorKind {
          day-first or --date-order month-first"
     )]
     AmbiguousDate { column: String, value: String },
+    #[error(
+        "in column {column:?}, {later}, but {earlier}; write them alike, or give {option} to say how \
+         to read those that could be either"
+    )]
+    TwoConventions { column: String, later: String, earlier: String, option: &'static str },
+    #[error(
+        "column {column:?} {}, so {value} could be a percentage or a fraction; write it as it was \
+         in training",
+        if *has_signs { "has percent signs that it lacked in training" } else { "lacks the percent signs that it had in training" }
+    )]
+    AmbiguousPercent { column: String, value: String, has_signs: bool },
     #[error("{option} names {name:?}, which is not a column; {hint}")]
     UnknownColumn { option: &'static str, name: String, hint: String },
     #[error("column {0:?} is given two roles; check --target, --group, --time and --ignore")]
@@ -101,8 +112,18 @@ pub enum ErrorKind {
          if these are classes"
     )]
     UniqueTarget { column: String, distinct: usize, rows: usize },
+    #[error(
+        "the last column, {column:?}, holds {distinct} different dates, so it is hardly the target; \
+         name the column of labels with --target"
+    )]
+    DateTarget { column: String, distinct: usize },
     #[error("{0} is not a probability; save the probability of each class")]
     NotProbability(String),
+    #[error(
+        "the row is empty or NaN, and only a rule that needs no training can leave a member out of \
+         a row; fill it in, or remove the row from every file"
+    )]
+    Skipped,
     #[error(transparent)]
     NotProbabilities(Fault),
     #[error(transparent)]
@@ -121,7 +142,7 @@ pub enum ErrorKind {
     UnknownClass { name: String, classes: String },
     #[error(
         "it has probabilities for {found} unnamed classes, but there are {expected} ({classes}); \
-         save a table with a column named after each class"
+         name them with --classes, or save a table with a column named after each class"
     )]
     ClassCount { found: usize, expected: usize, classes: String },
     #[error("{what} {name:?} appears twice; keep one")]

@@ -13,7 +13,7 @@ use crate::{Frame, limits};
 
 /// A file to read. Any path converts into one, and the path `-` is standard input.
 ///
-/// The format is told from the content, never from the name.
+/// The format is told from the content, never from the name. A folder is read as Parquet parts.
 #[derive(Clone, Debug)]
 pub struct Input {
     name: String,
@@ -41,7 +41,7 @@ impl Input {
 
     /// Its name without a folder or a format's endings: `iris` for `data/iris.csv.gz`.
     pub fn stem(&self) -> String {
-        let path = Path::new(self.name.strip_suffix(".gz").unwrap_or(&self.name));
+        let path = Path::new(self.name.trim_end_matches(".gz").trim_end_matches(".zip"));
         let stem = path.file_stem().filter(|_| self.as_frame().is_none());
         stem.map_or_else(|| self.name.clone(), |stem| stem.to_string_lossy().into_owned())
     }
@@ -59,10 +59,22 @@ impl Input {
         if let Origin::Frame(frame) = &self.origin { Some(frame.clone()) } else { None }
     }
 
+    pub(crate) fn as_folder(&self) -> Option<&Path> {
+        if let Origin::Path(path) = &self.origin { path.is_dir().then_some(path) } else { None }
+    }
+
+    /// Whether both are one file on the disk, under any name.
+    pub(crate) fn is_same_file(&self, other: &Self) -> bool {
+        // Opening a pipe can block, or end it for its writer.
+        matches!((&self.origin, &other.origin), (Origin::Path(one), Origin::Path(other))
+            if one.is_file() && other.is_file() && same_file::is_same_file(one, other).unwrap_or(false))
+    }
+
     /// The same input in a form that can be opened again, as a pipe cannot.
     pub(crate) fn kept(&self) -> Result<Self> {
-        match self.origin {
-            Origin::Frame(_) => Ok(self.clone()),
+        match &self.origin {
+            Origin::Frame(_) | Origin::Window(_) => Ok(self.clone()),
+            Origin::Path(path) if path.is_file() || path.is_dir() => Ok(self.clone()),
             _ => Ok(Self::window(self.name.clone(), self.open()?.into_window()?)),
         }
     }

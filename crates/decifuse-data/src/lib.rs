@@ -19,11 +19,13 @@
 
 mod categories;
 mod classes;
+mod convention;
 mod dataset;
 mod description;
 mod encoder;
 mod error;
 mod frame;
+mod furniture;
 mod input;
 mod limits;
 mod memory;
@@ -36,6 +38,7 @@ mod scores;
 mod spelling;
 mod table;
 mod typing;
+mod values;
 
 pub use decifuse_core::{Note, NoteKind};
 pub use ndarray;

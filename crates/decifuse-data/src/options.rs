@@ -37,6 +37,8 @@ pub struct ReadOptions {
     pub sheet: Option<String>,
     /// The encoding of text that has no byte-order mark, such as `shift_jis`.
     pub encoding: Option<String>,
+    /// The class of each column of saved predictions that do not name theirs.
+    pub classes: Vec<String>,
     /// Match the rows of saved predictions and labels by position, whatever their ids say.
     pub ignore_ids: bool,
 }

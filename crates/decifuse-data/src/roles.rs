@@ -8,9 +8,10 @@ use crate::categories::{self, Categories};
 use crate::error::Result;
 use crate::read::Declared;
 use crate::read::cells::{Cells, NO_CODE, Words};
-use crate::spelling::{self, counted, excerpt, names, number};
+use crate::spelling::{self, counted, date, excerpt, names, number};
 use crate::table::{Column, Quantity, Values};
 use crate::typing::ColumnParser;
+use crate::values::Parsed;
 use crate::{Classes, Decimal, ErrorKind, memory};
 
 /// Tells which of a column's `words` are no labels. Beside words `NA` may be a class, but not
@@ -31,7 +32,12 @@ pub(crate) fn unlabelled<'a>(
 /// The labels in a column.
 pub(crate) fn labels(parser: &ColumnParser, cells: &Cells) -> Categories {
     let mut labels = categories::by_spelling(cells, unlabelled(parser, &cells.words));
-    if parser.decimal == Some(Decimal::Comma) {
+    if parser.declared == Declared::Days {
+        let day = |name: &str| number::exact(name).filter(|days| days.fract() == 0.0);
+        for name in &mut labels.names {
+            *name = day(name).map_or_else(|| name.clone(), date::text);
+        }
+    } else if parser.decimal == Some(Decimal::Comma) {
         let numbers = labels
             .names
             .iter_mut()
@@ -101,6 +107,21 @@ pub(crate) fn classes(
     Ok((classes, memory::collect(rows.iter().map(|&row| class_of[labels.codes[row] as usize]))))
 }
 
+/// Refuses a target that nobody chose, if it is dates: those often come last.
+pub(crate) fn require_no_dates(
+    parser: &ColumnParser,
+    labels: &Categories,
+) -> Result<(), ErrorKind> {
+    const FEW_DATES: usize = 12;
+
+    let distinct = labels.names.len();
+    let dates = || labels.names.iter().filter(|name| date::is_date(name)).count();
+    if distinct > FEW_DATES && (parser.declared == Declared::Days || 2 * dates() > distinct) {
+        return Err(ErrorKind::DateTarget { column: parser.name.into(), distinct });
+    }
+    Ok(())
+}
+
 pub(crate) fn require_two(classes: &Classes, column: &str) -> Result<(), ErrorKind> {
     match classes.names() {
         [] => Err(ErrorKind::NoRows),
@@ -131,13 +152,16 @@ pub(crate) fn time_order(
         expected: "dates or numbers",
         value,
     };
-    let Some(quantity) = parser.quantity(&cells)? else {
+    let are_numbers = || cells.words.iter().all(|word| number::exact(word).is_some());
+    let Some(quantity) =
+        parser.quantity(&cells).or_else(|| are_numbers().then_some(Quantity::Number))
+    else {
         return Err(wrong(
             cells.words.first().map_or_else(|| "categories".into(), |word| excerpt(word)),
         )
         .into());
     };
-    let (times, strays) = parser.numbers(cells, quantity)?;
+    let Parsed { numbers: times, strays, .. } = parser.numbers(cells, quantity)?;
     if let Some(&row) = rows.iter().find(|&&row| times[row].is_nan()) {
         return Err(match strays.filter(|strays| strays.place == parser.rows.place(row)) {
             Some(strays) => wrong(strays.first).at(strays.place),
@@ -168,7 +192,11 @@ pub(crate) fn uselessness(column: &Column, written: Option<&str>) -> Option<&'st
             let filled = counts.iter().sum();
             let once = counts.iter().filter(|&&count| count == 1).count();
             let is_unique = once == filled && (is_named_so || filled >= ENOUGH_ROWS / 2);
-            let is_scattered = 2 * once > filled && filled >= ENOUGH_ROWS;
+            let is_common = |(name, &count): (&String, &usize)| {
+                count >= 5 && 10 * count >= filled && name.contains(|c: char| c.is_ascii_digit())
+            };
+            let has_common_code = categories.names.iter().zip(&counts).any(is_common);
+            let is_scattered = 2 * once > filled && filled >= ENOUGH_ROWS && !has_common_code;
             (is_unique || is_scattered).then_some("it looks like an identifier or free text")
         }
         Values::Numbers(numbers, Quantity::Number) => {

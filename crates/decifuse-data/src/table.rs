@@ -8,10 +8,11 @@ use ndarray::ArrayView2;
 use serde::Serialize;
 
 use crate::categories::{self, Categories};
+use crate::convention::Convention;
 use crate::error::Result;
 use crate::read::cells::{Cells, NO_CODE};
 use crate::spelling::names;
-use crate::{DateOrder, ErrorKind, limits};
+use crate::{ErrorKind, limits};
 
 /// Columns of equal length, with missing cells still missing.
 #[derive(Clone, Debug)]
@@ -19,6 +20,7 @@ pub struct Table {
     pub(crate) columns: Vec<Column>,
     pub(crate) rows: usize,
     pub(crate) origin: Origin,
+    pub(crate) blank: Vec<usize>,
 }
 
 /// What must be remembered of a table's source, to read more rows that were saved the same way.
@@ -34,6 +36,15 @@ pub(crate) struct Origin {
     pub positions: Vec<usize>,
     /// The user's words for a missing value.
     pub missing: Vec<String>,
+    /// How each column of the table was written.
+    pub conventions: Vec<Convention>,
+    /// What separated its cells, if it was delimited text.
+    pub delimiter: Option<u8>,
+    /// The encoding that the user named.
+    pub encoding: Option<String>,
+    /// Whether it comes from a model of format 1, which knew of no convention but the order of
+    /// dates. Such a model reads percentages, spans of time and categories as it always did.
+    pub is_format_1: bool,
 }
 
 /// A named column.
@@ -55,8 +66,8 @@ pub(crate) enum Values {
 pub(crate) enum Quantity {
     Number,
     Boolean,
-    /// Days since 1970, and the order that the dates were written in, where it mattered.
-    Date(Option<DateOrder>),
+    /// Days since 1970.
+    Date,
 }
 
 /// The type of a column.
@@ -93,9 +104,9 @@ impl Table {
             }
         }
         let width = columns.len();
-        let origin =
-            Origin { named: true, width, positions: (0..width).collect(), ..Origin::default() };
-        Ok(Self { columns, rows, origin })
+        let (positions, conventions) = ((0..width).collect(), vec![Convention::default(); width]);
+        let origin = Origin { named: true, width, positions, conventions, ..Origin::default() };
+        Ok(Self { columns, rows, origin, blank: Vec::new() })
     }
 
     /// A table of numbers, with NaN for missing ones. Without `names`, its columns are matched
@@ -127,6 +138,11 @@ impl Table {
         self.rows
     }
 
+    /// The rows that had every cell empty in the input, in order. A model gives them no answer.
+    pub fn blank_rows(&self) -> &[usize] {
+        &self.blank
+    }
+
     /// The columns, in order.
     pub fn columns(&self) -> &[Column] {
         &self.columns
@@ -155,7 +171,7 @@ impl Column {
 
     /// A column of dates, as days since 1970, with NaN for missing ones.
     pub fn date(name: impl Into<String>, days: Vec<f64>) -> Self {
-        Self { name: name.into(), values: Values::Numbers(days, Quantity::Date(None)) }
+        Self { name: name.into(), values: Values::Numbers(days, Quantity::Date) }
     }
 
     /// A column of categories, with `None` for missing ones.
@@ -169,7 +185,7 @@ impl Column {
         }
         Self {
             name: name.into(),
-            values: Values::Categories(categories::by_value(&cells, |_| false)),
+            values: Values::Categories(categories::as_codes(&cells, |_| false)),
         }
     }
 
@@ -183,7 +199,7 @@ impl Column {
         match self.values {
             Values::Numbers(_, Quantity::Number) => Kind::Numeric,
             Values::Numbers(_, Quantity::Boolean) => Kind::Boolean,
-            Values::Numbers(_, Quantity::Date(_)) => Kind::Date,
+            Values::Numbers(_, Quantity::Date) => Kind::Date,
             Values::Categories(_) => Kind::Categorical,
         }
     }

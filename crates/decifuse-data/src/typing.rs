@@ -1,18 +1,17 @@
-//! Gives a column of cells its type, and reads its words as that type.
+//! Gives a column of cells its type.
 
 use std::collections::{HashMap, HashSet};
 
 use decifuse_core::{Note, NoteKind};
 use unicode_normalization::UnicodeNormalization;
 
-use crate::categories;
-use crate::error::{Place, Result};
-use crate::read::cells::{Cell, Cells, Rows};
-use crate::read::{Declared, Schema};
+use crate::categories::{self, Categories};
+use crate::read::cells::{Cells, Rows};
+use crate::read::{Declared, Mode, Schema};
 use crate::spelling::number::{self, Readings};
-use crate::spelling::{self, counted, date, excerpt};
-use crate::table::{Quantity, Values};
-use crate::{DateOrder, Decimal, ErrorKind, ReadOptions};
+use crate::spelling::{self, date};
+use crate::table::Quantity;
+use crate::{DateOrder, Decimal, ReadOptions};
 
 /// More distinct numbers than this are measurements, whatever words stand among them.
 const FEW_VALUES: usize = 20;
@@ -21,31 +20,20 @@ const FEW_VALUES: usize = 20;
 pub(crate) struct ColumnParser<'a> {
     pub name: &'a str,
     pub declared: Declared,
-    pub decimal: Option<Decimal>,
-    pub date_order: Option<DateOrder>,
-    /// The user's words for a missing value.
-    pub missing: &'a [String],
+    pub options: &'a ReadOptions,
     pub rows: &'a Rows,
-}
-
-/// Words that stood where values were expected, and were read as missing.
-#[derive(Clone)]
-pub(crate) struct Strays {
-    pub count: usize,
-    pub first: String,
-    pub place: Place,
-}
-
-impl Strays {
-    pub fn note(&self, column: &str, quantity: Quantity) -> Note {
-        let Self { count, first, place } = self;
-        let (held, cells) = (quantity.plural(), counted(*count, "cell"));
-        let (verb, rank) = if *count == 1 { ("is", "") } else { ("are", " is the first") };
-        let text = format!(
-            "column {column:?} holds {held}, so {cells} {verb} read as missing: {first:?} in {place}{rank}"
-        );
-        Note::new(NoteKind::StrayCells, text).about(column)
-    }
+    /// In delimited text, the decimal mark that its plain numbers were read with.
+    pub scanned: Option<Decimal>,
+    /// What may be assumed where neither its cells nor the options say.
+    pub decimal: Option<Decimal>,
+    pub date_orders: [Option<DateOrder>; 2],
+    /// Whether `1.234` may not be taken for a fraction without a reason.
+    pub is_wary: bool,
+    pub is_between_semicolons: bool,
+    /// Whether `true` and `false` may stand for 1 and 0.
+    pub takes_truths: bool,
+    /// Words that were read as missing in training.
+    pub known_strays: &'a [String],
 }
 
 impl Quantity {
@@ -53,7 +41,7 @@ impl Quantity {
         match self {
             Self::Number => "numbers",
             Self::Boolean => "true or false",
-            Self::Date(_) => "dates",
+            Self::Date => "dates",
         }
     }
 }
@@ -66,38 +54,40 @@ impl<'a> ColumnParser<'a> {
         options: &'a ReadOptions,
         rows: &'a Rows,
     ) -> Self {
-        let (declared, decimal) = (schema.fields[index].declared, schema.decimal);
+        let field = &schema.fields[index];
+        let scanned = match schema.values(index) {
+            Mode::Values(mark) => schema.delimiter.and(mark.or(Some(Decimal::Point))),
+            _ => None,
+        };
         Self {
             name,
-            declared,
-            decimal,
-            date_order: options.date_order,
-            missing: &options.missing,
+            declared: field.declared,
+            options,
             rows,
+            scanned,
+            decimal: field.decimal.or(schema.decimal),
+            date_orders: [None; 2],
+            is_wary: false,
+            is_between_semicolons: schema.delimiter == Some(b';'),
+            takes_truths: false,
+            known_strays: &[],
         }
     }
 
-    /// The column as the type that suits it, with any note for the user.
-    pub fn infer(&self, cells: Cells) -> Result<(Values, Option<Note>)> {
-        let Some(quantity) = self.quantity(&cells)? else { return Ok(self.as_categories(&cells)) };
-        let (numbers, strays) = self.numbers(cells, quantity)?;
-        Ok((
-            Values::Numbers(numbers, quantity),
-            strays.map(|strays| strays.note(self.name, quantity)),
-        ))
-    }
-
-    pub fn as_categories(&self, cells: &Cells) -> (Values, Option<Note>) {
+    /// The cells must have kept their spelling.
+    pub fn as_categories(&self, cells: &Cells) -> (Categories, Option<Note>) {
         let is_code =
             |word: &String| word.len() == 2 && word.bytes().all(|byte| byte.is_ascii_uppercase());
         let mut present = cells.words.iter().filter(|word| !self.is_missing(word));
         let na_is_a_code = present.clone().count() > 1 && present.all(is_code);
         let na_is_missing = self.declared != Declared::Nominal && !na_is_a_code;
-        let categories = categories::by_value(cells, |word| {
-            self.is_missing(word) || (na_is_missing && word == "NA")
-        });
+        let is_missing = |word: &str| self.is_missing(word) || (na_is_missing && word == "NA");
+        let categories = match self.declared {
+            Declared::Nominal => categories::by_spelling(cells, is_missing),
+            _ => categories::as_codes(cells, is_missing),
+        };
         let note = self.doubt(&categories.names);
-        (Values::Categories(categories), note)
+        (categories, note)
     }
 
     /// A note on names that may not be meant as categories of their own.
@@ -138,168 +128,110 @@ impl<'a> ColumnParser<'a> {
     }
 
     fn is_users_missing(&self, word: &str) -> bool {
-        self.missing.iter().any(|missing| missing == word)
+        self.options.missing.iter().any(|missing| missing == word)
     }
 
-    fn is_missing_value(&self, word: &str) -> bool {
-        self.is_users_missing(word) || spelling::is_missing_value(word)
+    pub fn is_missing_value(&self, word: &str) -> bool {
+        self.is_users_missing(word)
+            || spelling::is_missing_value(word)
+            || self.known_strays.iter().any(|stray| stray == word)
     }
 
     /// What the column's values stand for, or `None` if they are categories.
-    pub fn quantity(&self, cells: &Cells) -> Result<Option<Quantity>> {
+    pub fn quantity(&self, cells: &Cells) -> Option<Quantity> {
         match self.declared {
-            Declared::Nominal => return Ok(None),
-            Declared::Number => return Ok(Some(Quantity::Number)),
-            Declared::Days => return Ok(Some(Quantity::Date(None))),
-            Declared::Nothing | Declared::Text | Declared::Date(_) => {}
+            Declared::Nominal => {
+                // ARFF has no other way to declare truth values.
+                let is_truth = |word: &String| spelling::is_one_of(word, &["true", "false"]);
+                let truths: HashSet<_> =
+                    cells.words.iter().filter_map(|it| spelling::boolean(it)).collect();
+                let are_truths =
+                    cells.words.len() == 2 && truths.len() == 2 && cells.words.iter().all(is_truth);
+                return are_truths.then_some(Quantity::Boolean);
+            }
+            Declared::Number | Declared::Ticks(_) => return Some(Quantity::Number),
+            Declared::Days => return Some(Quantity::Date),
+            Declared::Nothing | Declared::Text | Declared::Percent => {}
         }
         let counted = cells.words.iter().map(String::as_str).zip(cells.counts());
-
-        let words: Vec<(&str, usize)> =
-            counted.filter(|(word, _)| !self.is_missing_value(word)).collect();
+        let words: Vec<_> = counted.filter(|(word, _)| !self.is_missing_value(word)).collect();
         if words.is_empty() {
-            return Ok(Some(Quantity::Number));
+            return Some(Quantity::Number);
         }
-        let plain = cells.numbers.iter().filter(|number| !number.is_nan());
-        let worded: usize = words.iter().map(|(_, count)| count).sum();
-        let filled = worded + plain.clone().count();
-        // A type that suits none of the first words is not tried on the rest.
-        let sample = &words[..words.len().min(1000)];
-        let count = |fits: &dyn Fn(&str) -> bool| -> usize {
-            if !sample.iter().any(|(word, _)| fits(word)) {
-                return 0;
-            }
-            words.iter().filter(|(word, _)| fits(word)).map(|(_, count)| count).sum()
-        };
-        let is_nearly_all =
-            |count: usize| 2 * count > filled && filled - count <= (filled / 20).max(1);
+        let plain = cells.numbers.iter().filter(|number| !number.is_nan()).count();
+        let tally = Tally { filled: plain + total(&words), words, cells };
 
-        if count(&|word| spelling::boolean(word).is_some()) == filled {
+        if total(&tally.those(|word| spelling::boolean(word).is_some())) == tally.filled {
             let has_third_answer = cells.words.iter().any(|word| word.eq_ignore_ascii_case("none"));
-            return Ok((!has_third_answer).then_some(Quantity::Boolean));
+            return (!has_third_answer).then_some(Quantity::Boolean);
         }
-        let numeric = filled - worded + count(&|word| Readings::of(word).is_number());
-        let mut distinct = HashSet::new();
-        let is_varied = plain
-            .clone()
-            .any(|number| distinct.insert(number.to_bits()) && distinct.len() > FEW_VALUES);
-        if is_nearly_all(numeric) || is_varied && (2 * numeric > filled || words.len() <= 3) {
-            return Ok(Some(Quantity::Number));
-        }
-
-        let dates = |order| count(&|word| date::days(word, order).is_some());
-        let order = if let Declared::Date(Some(order)) = self.declared {
-            Some(order)
-        } else {
-            self.date_order
-        };
-        let is_ordered = |word: &str| {
-            let orders = [DateOrder::DayFirst, DateOrder::MonthFirst];
-            date::days(word, None).is_none()
-                && orders.iter().any(|&order| date::days(word, Some(order)).is_some())
-        };
-        if order.is_some() || !sample.iter().any(|(word, _)| is_ordered(word)) {
-            return Ok(is_nearly_all(dates(order)).then_some(Quantity::Date(order)));
-        }
-        let (day, month) = (Some(DateOrder::DayFirst), Some(DateOrder::MonthFirst));
-        let (by_day, by_month) = (dates(day), dates(month));
-        if !is_nearly_all(by_day.max(by_month)) {
-            return Ok(None);
-        }
-        if by_day == by_month
-            && let Some(code) =
-                cells.words.iter().position(|word| date::days(word, day) != date::days(word, month))
+        let numeric = tally.those(|word| Readings::of(word).is_number());
+        let (count, other_words) = (plain + total(&numeric), tally.words.len() - numeric.len());
+        let is_mostly = 2 * count > tally.filled || other_words <= 3;
+        if tally.is_nearly_all(count) || (is_mostly && tally.has_more_values(&numeric, FEW_VALUES))
         {
-            let (column, value) = (self.name.into(), cells.words[code].clone());
-            return Err(
-                ErrorKind::AmbiguousDate { column, value }.at(self.first_place(cells, code))
-            );
+            // pandas makes text of numbers that have a blank or a word among them.
+            let is_all_text = self.declared == Declared::Text
+                && numeric.len() == cells.words.len()
+                && !cells.has_empty_text;
+            return (!tally.are_codes(&numeric, is_all_text)).then_some(Quantity::Number);
         }
-        Ok(Some(Quantity::Date(if by_day >= by_month { day } else { month })))
+        tally.is_nearly_all(total(&tally.those(date::is_date))).then_some(Quantity::Date)
+    }
+}
+
+/// A word, and the number of cells that hold it.
+type Counted<'a> = (&'a str, usize);
+
+fn total(words: &[Counted]) -> usize {
+    words.iter().map(|(_, count)| count).sum()
+}
+
+/// The cells of a column that are not missing.
+struct Tally<'a> {
+    cells: &'a Cells,
+    words: Vec<Counted<'a>>,
+    filled: usize,
+}
+
+impl<'a> Tally<'a> {
+    /// A type that suits none of the first words is not tried on the rest.
+    fn those(&self, fits: impl Fn(&str) -> bool) -> Vec<Counted<'a>> {
+        let is_worth_it = self.words.iter().take(1000).any(|(word, _)| fits(word));
+        self.words.iter().copied().filter(|(word, _)| is_worth_it && fits(word)).collect()
     }
 
-    /// How to read a column that held `trained` in training. Its dates or truth values may be
-    /// written another way now.
-    pub fn adapt(&self, cells: &Cells, trained: Quantity) -> Result<Quantity> {
-        Ok(match trained {
-            Quantity::Date(None) => {
-                self.quantity(cells)?.filter(|found| matches!(found, Quantity::Date(_)))
-            }
-            Quantity::Date(_) => self
-                .quantity(cells)
-                .ok()
-                .flatten()
-                .filter(|found| matches!(found, Quantity::Date(_))),
-            Quantity::Number => {
-                self.quantity(cells).ok().flatten().filter(|&found| found == Quantity::Boolean)
-            }
-            Quantity::Boolean => None,
-        }
-        .unwrap_or(trained))
+    fn is_nearly_all(&self, count: usize) -> bool {
+        2 * count > self.filled && self.filled - count <= (self.filled / 20).max(1)
     }
 
-    /// Every cell as a number, or NaN.
-    pub fn numbers(
-        &self,
-        mut cells: Cells,
-        quantity: Quantity,
-    ) -> Result<(Vec<f64>, Option<Strays>)> {
-        let values = self.word_values(&cells, quantity)?;
-        let rows = cells.len();
-        let mut numbers = std::mem::take(&mut cells.numbers);
-        numbers.resize(rows, f64::NAN);
-        let mut strays: Option<Strays> = None;
-        let mut stray = |row: usize, cell: Cell| {
-            let first =
-                || Strays { count: 0, first: excerpt(&cell.text()), place: self.rows.place(row) };
-            strays.get_or_insert_with(first).count += 1;
-        };
-        if matches!(quantity, Quantity::Date(_)) && self.declared != Declared::Days {
-            for (row, number) in
-                numbers.iter_mut().enumerate().filter(|(_, number)| !number.is_nan())
-            {
-                stray(row, Cell::Number(std::mem::replace(number, f64::NAN)));
-            }
-        }
-        for (row, code) in cells.coded() {
-            match values[code] {
-                Some(value) => numbers[row] = value,
-                None => stray(row, Cell::Word(&cells.words[code])),
-            }
-        }
-        for missing in self.missing.iter().filter_map(|word| number::plain(word.as_bytes())) {
-            numbers
-                .iter_mut()
-                .filter(|number| **number == missing)
-                .for_each(|number| *number = f64::NAN);
-        }
-        Ok((numbers, strays))
+    /// Whether there are more than `few` different numbers, with those that are `worded`.
+    fn has_more_values(&self, worded: &[Counted], few: usize) -> bool {
+        let mut distinct = HashSet::new();
+        let mut plain = self.cells.numbers.iter().filter(|number| !number.is_nan());
+        worded.len() > few
+            || plain.any(|it| distinct.insert(it.to_bits()) && distinct.len() + worded.len() > few)
     }
 
-    /// What each word is worth: NaN if it means a missing value, and `None` if it is a stray.
-    fn word_values(&self, cells: &Cells, quantity: Quantity) -> Result<Vec<Option<f64>>> {
-        let read = |word: &String| {
-            if quantity == Quantity::Number { Readings::of(word) } else { Readings::default() }
-        };
-        let readings: Vec<Readings> = cells.words.iter().map(read).collect();
-        let decimal = number::decimal_mark(readings.iter().copied()).or(self.decimal);
-        let value = |(code, (word, reading)): (usize, (&String, Readings))| match quantity {
-            _ if self.is_missing_value(word) => Ok(Some(f64::NAN)),
-            Quantity::Boolean => Ok(spelling::boolean(word).map(f64::from)),
-            Quantity::Date(order) => Ok(date::days(word, self.date_order.or(order))),
-            Quantity::Number => match reading.value(decimal) {
-                None if reading.is_number() => {
-                    let (column, value) = (self.name.into(), word.clone());
-                    Err(ErrorKind::AmbiguousNumber { column, value }
-                        .at(self.first_place(cells, code)))
-                }
-                value => Ok(value),
-            },
-        };
-        cells.words.iter().zip(readings).enumerate().map(value).collect()
-    }
-
-    fn first_place(&self, cells: &Cells, code: usize) -> Place {
-        self.rows.place(cells.coded().find(|&(_, other)| other == code).map_or(0, |(row, _)| row))
+    /// Whether numbers, of which some are `worded`, are names: diagnoses, postcodes and the like.
+    fn are_codes(&self, worded: &[Counted], is_all_text: bool) -> bool {
+        let lettered = self.those(|word| {
+            let is_part =
+                |c: char| c.is_ascii_uppercase() || c.is_ascii_digit() || ".-".contains(c);
+            word.chars().all(is_part)
+                && word.contains(|c: char| c.is_ascii_digit())
+                && word.contains(|c: char| c.is_ascii_uppercase())
+                && !Readings::of(word).is_number()
+        });
+        if lettered.len() >= 5 || (total(&lettered) >= 5 && 20 * total(&lettered) > self.filled) {
+            return true;
+        }
+        let repeat = || !self.has_more_values(worded, self.filled / 2);
+        let all = |is: &dyn Fn(&str) -> bool| worded.iter().all(|(word, _)| is(word));
+        if is_all_text && all(&|word| number::plain(word.as_bytes()).is_some()) {
+            let are_whole = all(&|word| word.bytes().all(|byte| byte.is_ascii_digit()));
+            return are_whole || (worded.len() <= FEW_VALUES && repeat());
+        }
+        worded.iter().any(|(word, _)| number::is_padded(word.as_bytes())) && repeat()
     }
 }

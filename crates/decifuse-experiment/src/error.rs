@@ -17,6 +17,12 @@ pub enum Error {
     Report(#[from] decifuse_report::Error),
     #[error("{}: {cause}", path.display())]
     Io { path: PathBuf, cause: io::Error },
+    #[error(
+        "{}: decifuse did not write this file, or it was changed since, and a report would replace it; \
+         move it, or give another folder with --out",
+        .0.display()
+    )]
+    Foreign(PathBuf),
     #[error("{place}: {cause}")]
     In { place: String, cause: Box<Error> },
     #[error(

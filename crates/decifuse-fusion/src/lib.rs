@@ -34,6 +34,7 @@ mod profiles;
 mod reference;
 mod scorer;
 mod selection;
+mod skipping;
 mod stored;
 mod values;
 

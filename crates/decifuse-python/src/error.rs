@@ -2,10 +2,12 @@
 
 use std::io;
 
-use decifuse::FileError;
 use decifuse::data::ErrorKind;
+use decifuse::{FileError, ReadOptions};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
+
+use crate::settings::keyword;
 
 pub type Result<T> = std::result::Result<T, Error>;
 
@@ -19,7 +21,7 @@ impl<E: std::error::Error + 'static> From<E> for Error {
             Ok(raised) => *raised,
             Err(error) => match io_cause(&*error) {
                 Some(cause) => io::Error::new(cause.kind(), error.to_string()).into(),
-                None => PyValueError::new_err(error.to_string()),
+                None => PyValueError::new_err(with_keywords(error.to_string())),
             },
         })
     }
@@ -28,6 +30,27 @@ impl<E: std::error::Error + 'static> From<E> for Error {
 impl From<Error> for PyErr {
     fn from(error: Error) -> Self {
         error.0
+    }
+}
+
+/// Messages name the command line's options, so this adds how Python spells those that they name.
+fn with_keywords(message: String) -> String {
+    let is_name = |c: char| c.is_ascii_lowercase() || c == '-';
+    let flags = message.split(" --").skip(1).filter_map(|rest| rest.split(|c| !is_name(c)).next());
+    let readers = serde_json::json!(ReadOptions::default());
+    let mut keywords = Vec::new();
+    for flag in flags {
+        let spelt = match flag {
+            "classes" | "out" => format!("{flag}="),
+            _ if flag == "no-header" || readers.get(flag).is_some() => keyword(flag),
+            _ => continue,
+        };
+        keywords.extend((!keywords.contains(&spelt)).then_some(spelt));
+    }
+    if keywords.is_empty() {
+        message
+    } else {
+        format!("{message} (in Python: {})", keywords.join(", "))
     }
 }
 

@@ -83,8 +83,10 @@ impl Unread {
     }
 }
 
-/// The profiles, the classes of the first member in its own order, and the notes.
-type ReadProfiles<'py> = (Bound<'py, PyArray3<f32>>, Vec<usize>, Vec<String>);
+/// The profiles; the classes of the first member in its own order; each row that a member skipped,
+/// with that member; whether each member's columns had no names; and the notes.
+type ReadProfiles<'py> =
+    (Bound<'py, PyArray3<f32>>, Vec<usize>, Vec<(usize, usize)>, Vec<bool>, Vec<String>);
 
 /// Reads members that are data frames, as `--predictions` reads files.
 #[pyfunction]
@@ -93,13 +95,15 @@ pub fn read_profiles<'py>(
     members: Vec<(String, Frame<'py>)>,
     classes: Option<Vec<String>>,
     options: &str,
+    may_skip: bool,
 ) -> Result<ReadProfiles<'py>> {
     let inputs: Vec<Input> = members.into_iter().map(|(name, frame)| frame.input(&name)).collect();
     let (classes, options) = (classes.map(Classes::try_from).transpose()?, from_json(options)?);
-    let (profiles, order, notes) = work::long(py, move |_| {
-        let mut reader = PredictionReader::open(&inputs, classes.as_ref(), &options)?;
-        let (profiles, order) = (reader.read_all()?, reader.first_members_order().to_vec());
-        Ok((profiles, order, reader.notes()))
+    let (profiles, reader) = work::long(py, move |_| {
+        let reader = PredictionReader::open(&inputs, classes.as_ref(), &options)?;
+        let mut reader = if may_skip { reader.allow_skipping() } else { reader };
+        Ok((reader.read_all()?, reader))
     })?;
-    Ok((profiles.into_pyarray(py), order, spelt(&notes)))
+    let (order, skipped) = (reader.first_members_order().to_vec(), reader.skipped().to_vec());
+    Ok((profiles.into_pyarray(py), order, skipped, reader.by_position(), spelt(&reader.notes())))
 }

@@ -1,17 +1,19 @@
-use decifuse::Method;
+use decifuse::{Method, Profiles};
 use numpy::{PyArray2, PyArrayMethods};
 use pyo3::prelude::*;
 
 use crate::error::Result;
-use crate::profiles::{Array, batch};
+use crate::profiles::{Array, batch, members};
 use crate::work;
 
-/// `combiner` is a name, or a JSON table with parameters.
+/// `combiner` is a name, or a JSON table with parameters. `skipped` has rows, each with a member that
+/// has no say in it.
 #[pyfunction]
 pub fn fuse<'py>(
     py: Python<'py>,
     arrays: Vec<Array<'py>>,
     combiner: &str,
+    skipped: Vec<(usize, usize)>,
 ) -> Result<Bound<'py, PyArray2<f32>>> {
     let method: Method = if combiner.starts_with('{') {
         serde_json::from_str(combiner)?
@@ -25,6 +27,13 @@ pub fn fuse<'py>(
     let fused = PyArray2::zeros(py, [batch.rows(), classes], false);
     let mut borrowed = fused.readwrite();
     let probabilities = borrowed.as_slice_mut()?;
-    work::brief(py, batch.rows(), || Ok(fuser.fuse(batch, probabilities)?))?;
+    if skipped.is_empty() {
+        work::brief(py, batch.rows(), || Ok(fuser.fuse(batch, probabilities)?))?;
+    } else {
+        let values = members(&arrays)?.0;
+        work::brief(py, batch.rows(), || {
+            Ok(method.fuse_skipping(&Profiles::new(values, classes)?, &skipped, probabilities)?)
+        })?;
+    }
     Ok(fused)
 }

@@ -2,7 +2,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use decifuse::stages::{Supplied, TrainingData};
-use decifuse::{Ensemble, EnsembleParams, Predictions, Profiles};
+use decifuse::{Ensemble, EnsembleParams, Note, Predictions, Profiles, audit};
 use decifuse_core::check_count;
 use numpy::{
     IntoPyArray, PyArray1, PyArray2, PyArrayMethods, PyReadonlyArray1, PyUntypedArrayMethods,
@@ -22,9 +22,10 @@ const MANY_ROWS: usize = 2000;
 #[pyclass(frozen, module = "decifuse._native")]
 pub struct Model(Arc<Ensemble>);
 
-/// Members' names and profiles; and if they follow a [`plan`](crate::settings::plan), their rows.
+/// Members' names and profiles; if they follow a [`plan`](crate::settings::plan), their rows; and
+/// whether the order of each one's columns is only assumed.
 #[derive(FromPyObject)]
-struct Members<'py>(Vec<String>, Vec<Array<'py>>, Option<PyReadonlyArray1<'py, usize>>);
+struct Members<'py>(Vec<String>, Vec<Array<'py>>, Option<PyReadonlyArray1<'py, usize>>, Vec<bool>);
 
 /// Probabilities, decided classes, rejections, and any prediction sets.
 type Decisions<'py> = (
@@ -69,29 +70,31 @@ impl Model {
     ) -> Result<(Self, Vec<String>)> {
         let (params, (classes, rows)) = (EnsembleParams::from(settings(json)?), labels.read()?);
         let (features, labelled) = (features.map(Features::unread).transpose()?, rows.count());
-        let fit = move |supplied: Option<&Supplied>, stop: Arc<Stop>| {
-            let (table, notes) = features.map(|it| it.read(None)).transpose()?.unzip();
+        let known = (classes.clone(), rows.labels().to_vec());
+        let fit = move |supplied: Option<&Supplied>, mut notes: Vec<Note>, stop: Arc<Stop>| {
+            let (table, on_reading) = features.map(|it| it.read(None)).transpose()?.unzip();
+            notes.extend(on_reading.into_iter().flatten());
             table.iter().try_for_each(|table| check_count("labels", table.rows(), labelled))?;
             let data =
                 TrainingData { classes: &classes, rows: &rows, table: table.as_ref(), supplied };
-            Ok((
-                Self(params.progress(stop).fit_data(data)?.into()),
-                spelt(&notes.unwrap_or_default()),
-            ))
+            Ok((Self(params.progress(stop).fit_data(data)?.into()), spelt(&notes)))
         };
-        let Some(Members(names, arrays, planned)) = supplied else {
-            return work::long(py, |stop| fit(None, stop));
+        let Some(Members(names, arrays, planned, assumed)) = supplied else {
+            return work::long(py, |stop| fit(None, Vec::new(), stop));
         };
         let ((values, width), planned) =
             (members(&arrays)?, planned.map(|it| it.as_array().to_vec()));
         work::long_borrowing(py, |stop| {
             let profiles = Profiles::new(values, width)?;
-            let supplied = match (planned, profiles.rows()) {
-                (Some(rows), _) => Supplied::new(names, profiles)?.of_rows(&rows, true)?,
-                (None, rows) => check_count("labels", rows, labelled)
-                    .map(|()| Supplied::new(names, profiles))??,
-            };
-            fit(Some(&supplied), stop)
+            if let Some(rows) = planned {
+                return fit(
+                    Some(&Supplied::new(names, profiles)?.of_rows(&rows, true)?),
+                    Vec::new(),
+                    stop,
+                );
+            }
+            let notes = audit(&names, &profiles, (&known.0, &known.1), &assumed)?;
+            fit(Some(&Supplied::new(names, profiles)?), notes, stop)
         })
     }
 

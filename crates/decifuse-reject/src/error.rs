@@ -24,6 +24,12 @@ pub enum Error {
     NoRows,
     #[error("{name} must be {range}, not {value}; give a fraction, such as 0.05 for 5%")]
     Parameter { name: &'static str, range: &'static str, value: f64 },
+    #[error(
+        "a class's threshold of {threshold} can never act, since the most probable of {classes} classes \
+         has at least 1/{classes}; give 0 to accept the class always. A threshold only abstains: to move \
+         the decision toward a class takes costs (--cost), which this release does not have yet"
+    )]
+    IdleThreshold { threshold: f64, classes: usize },
     #[error(transparent)]
     UnknownName(#[from] UnknownName),
     #[error("this rule is a guarantee and needs calibration rows of its own; use `Rule::certify`")]

@@ -62,6 +62,8 @@ pub struct Predictions {
     pub decisions: Vec<Decision>,
     /// `[rows, classes]`, if the policy makes prediction sets: whether each class is in the row's.
     pub sets: Option<Array2<bool>>,
+    /// The rows that the input had nothing in. They are rejected, and their probabilities say nothing.
+    pub blank: Vec<usize>,
 }
 
 impl Policy {
@@ -99,7 +101,12 @@ impl Policy {
             }
             sets
         });
-        Predictions { probabilities: probabilities.into_array(), decisions, sets }
+        Predictions {
+            probabilities: probabilities.into_array(),
+            decisions,
+            sets,
+            blank: blank.to_vec(),
+        }
     }
 
     /// Whether it makes prediction sets.

@@ -36,6 +36,7 @@ mod exports;
 mod figures;
 mod heat_map;
 mod line_chart;
+mod names;
 mod report;
 mod results;
 mod sections;

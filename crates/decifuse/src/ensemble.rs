@@ -82,7 +82,8 @@ impl Ensemble {
         supplied: Option<Profiles<'_>>,
     ) -> Result<Predictions> {
         let (profiles, features) = self.gather(table, supplied)?;
-        self.decide(profiles.with_features(features.as_ref().map(Array2::view)), &[])
+        let blank = table.map_or(&[][..], Table::blank_rows);
+        self.decide(profiles.with_features(features.as_ref().map(Array2::view)), blank)
     }
 
     /// Writes the class that [`predict_profiles`](Self::predict_profiles) finds most probable for each
@@ -221,7 +222,8 @@ impl Ensemble {
         let batch = profiles.with_features(features.as_ref().map(Array2::view));
         let mut weights = Array2::zeros((batch.rows(), batch.members()));
         self.fuser().row_weights(batch.clone(), weights.as_slice_mut().expect("it is new"))?;
-        Ok(Explanation { predictions: self.decide(batch, &[])?, profiles, weights })
+        let blank = table.map_or(&[][..], Table::blank_rows);
+        Ok(Explanation { predictions: self.decide(batch, blank)?, profiles, weights })
     }
 
     fn decide(&self, batch: Batch<'_>, blank: &[usize]) -> Result<Predictions> {

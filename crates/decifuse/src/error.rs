@@ -45,6 +45,12 @@ pub enum Error {
     TooManySupports { members: usize, rows: usize, classes: usize },
     #[error(transparent)]
     Stopped(#[from] Stopped),
+    #[error(
+        "the columns of the member {member:?} have no names, and fit the labels far better as {}; \
+         say which class each is with --classes, or head them with their classes",
+        order.join(",")
+    )]
+    ColumnOrder { member: String, order: Vec<String> },
     #[error("every label is {0:?}, so there is only one class and nothing to decide")]
     OneClass(String),
     #[error(

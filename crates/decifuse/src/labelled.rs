@@ -3,7 +3,7 @@ use std::path::Path;
 use decifuse_data::{Input, LabelledPredictions};
 
 use crate::stages::Rows;
-use crate::{Classes, Note, Profiles, ReadOptions, Result};
+use crate::{Classes, Note, Profiles, ReadOptions, Result, audit};
 
 /// What already trained members said about labelled rows that none of them was trained on.
 #[derive(Clone, Debug)]
@@ -32,18 +32,21 @@ impl<'a> LabelledProfiles<'a> {
         }
     }
 
-    /// Reads the members' saved predictions and a file of labels.
+    /// Reads the members' saved predictions and a file of labels, and [`audit`]s them.
     pub fn read(
         predictions: &[impl AsRef<Path>],
         labels: impl AsRef<Path>,
         options: &ReadOptions,
     ) -> Result<Self> {
         let inputs: Vec<Input> = predictions.iter().map(Input::from).collect();
-        let read = LabelledPredictions::read(&inputs, labels, options)?;
+        let mut read = LabelledPredictions::read(&inputs, labels, options)?;
+        let profiles = Profiles::from_array(read.profiles)?;
+        let labelled = (&read.classes, &read.labels[..]);
+        read.notes.extend(audit(&read.members, &profiles, labelled, &read.order_is_assumed)?);
         Ok(Self {
             members: read.members,
             classes: read.classes,
-            profiles: Profiles::from_array(read.profiles)?,
+            profiles,
             rows: Rows::new(read.labels)
                 .with_groups(read.groups)?
                 .with_time_order(read.time_order.as_deref())?,

@@ -21,6 +21,7 @@
 //!
 //! Each layer is a crate that stands alone, and is re-exported here.
 
+mod audit;
 mod ensemble;
 mod error;
 mod estimator;
@@ -42,6 +43,7 @@ pub use decifuse_reject::{self as reject, Confidence, Decision, Policy, Predicti
 pub use decifuse_stats as stats;
 pub use ndarray;
 
+pub use audit::audit;
 pub use ensemble::{Ensemble, Explanation};
 pub use error::{Error, FileError, Result};
 pub use estimator::Estimator;

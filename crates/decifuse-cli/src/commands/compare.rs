@@ -47,6 +47,9 @@ pub struct Args {
     /// Columns to leave out
     #[arg(long, value_delimiter = ',', value_name = "COLUMN,..")]
     ignore: Vec<String>,
+    /// Columns that are methods, although they look like summaries or sizes
+    #[arg(long, value_delimiter = ',', value_name = "COLUMN,..")]
+    keep: Vec<String>,
     #[command(flatten)]
     format: Format,
 }
@@ -55,6 +58,7 @@ pub fn run(args: &Args, seed: u64, console: &Console) -> Result<()> {
     let options = ReadOptions {
         target: args.target.clone(),
         ignore: args.ignore.clone(),
+        keep: args.keep.clone(),
         ..args.format.options()
     };
     let table = decifuse_data::SavedScores::read(&args.scores, &options)?;

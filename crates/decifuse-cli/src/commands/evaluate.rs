@@ -68,6 +68,7 @@ pub struct Args {
 
 pub fn run(args: &Args, seed: Option<u64>, console: &Console) -> Result<()> {
     let run = Run::new(experiment(args, seed)?, &args.out)?;
+    let run = if args.export_profiles { run.with_profiles()? } else { run };
     let bar = console.bar()?;
     let fits = run.fill(args.shard.unwrap_or(Shard::WHOLE), &bar)?;
     if args.shard.is_some() {
@@ -77,9 +78,6 @@ pub fn run(args: &Args, seed: Option<u64>, console: &Console) -> Result<()> {
     }
     let results = run.report(&bar)?;
     drop(bar);
-    if args.export_profiles {
-        run.export_profiles()?;
-    }
 
     let report = Report::new(&results)?;
     results.notes.iter().for_each(|note| console.remark(note));

@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use decifuse::fusion::{Batch, Fit};
 use decifuse::reject::Scores;
-use decifuse::{RejectOptions, Settings, Threshold};
+use decifuse::{Profiles, RejectOptions, Settings, Threshold};
 use decifuse_data::{Input, PredictionReader};
 use decifuse_experiment::Variant;
 
@@ -44,7 +44,7 @@ pub fn run(args: &Args, console: &Console) -> Result<()> {
         "{name} needs training on labelled rows; use `decifuse fit --predictions FILE... --labels FILE`"
     );
     let inputs: Vec<Input> = args.files.iter().map(Input::from).collect();
-    let mut saved = PredictionReader::open(&inputs, None, &args.format.options())?;
+    let mut saved = PredictionReader::open(&inputs, None, &args.format.options())?.allow_skipping();
     let classes = saved.classes().clone();
     let fuser = method.fixed(saved.members().len(), classes.count())?;
     let rule = RejectOptions { threshold: args.threshold.clone(), ..RejectOptions::default() }
@@ -54,18 +54,24 @@ pub fn run(args: &Args, console: &Console) -> Result<()> {
 
     let layout = Layout { classes: classes.names(), has_sets: false, explained: Vec::new() };
     let mut out = RowWriter::create(args.output.as_deref(), &args.files, layout, console)?;
-    while let Some(block) = saved.next_block()? {
-        let batch = Batch::unchecked(
-            block.outer_iter().filter_map(|member| member.to_slice()),
-            classes.count(),
-        )?;
-        let mut probabilities = vec![0.0; batch.rows() * classes.count()];
-        fuser.fuse(batch, &mut probabilities)?;
-        if !out.takes_alone(&probabilities)? {
-            out.write(
-                &policy.predict(Scores::from_vec(probabilities, classes.count())?, &[]),
-                None,
-            )?;
+    while let Some((block, skipped)) = saved.next_with_skipped()? {
+        let members = block.outer_iter().filter_map(|member| member.to_slice());
+        let (mut fused, mut blank) = (vec![0.0; block.dim().1 * classes.count()], Vec::new());
+        match skipped {
+            [] => fuser.fuse(Batch::unchecked(members, classes.count())?, &mut fused)?,
+            _ => {
+                blank = method.fuse_skipping(
+                    &Profiles::new(members, classes.count())?,
+                    skipped,
+                    &mut fused,
+                )?
+            }
+        }
+        if !out.takes_alone(&fused, &[])? {
+            blank
+                .iter()
+                .for_each(|row| fused[row * classes.count()..][..classes.count()].fill(0.0));
+            out.write(&policy.predict(Scores::from_vec(fused, classes.count())?, &blank), None)?;
         }
     }
     out.finish()?;

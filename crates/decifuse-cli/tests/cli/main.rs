@@ -1,6 +1,7 @@
 //! The binary, run as a user would run it.
 
 mod evaluate;
+mod faults;
 mod fit_predict;
 mod fuse;
 #[cfg(unix)]

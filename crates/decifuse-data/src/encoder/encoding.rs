@@ -1,13 +1,16 @@
 //! How one column becomes features.
 
 use std::borrow::Cow;
+use std::cell::LazyCell;
+use std::collections::HashMap;
 
 use crate::categories::{self, Categories};
+use crate::convention::{Choice, Convention};
 use crate::error::Result;
 use crate::read::cells::{Cells, NO_CODE};
 use crate::spelling::{self, date, excerpt, number};
-use crate::table::{Quantity, Values};
-use crate::{Column, ErrorKind};
+use crate::table::{Origin, Quantity, Values};
+use crate::{Column, DateOrder, ErrorKind};
 
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum Encoding {
@@ -39,29 +42,77 @@ pub(super) enum Bound<'a> {
     },
 }
 
-pub(super) fn bind<'a>(column: &'a Column, encoding: &Encoding) -> Result<Bound<'a>> {
+pub(super) fn bind<'a>(
+    column: &'a Column,
+    encoding: &Encoding,
+    convention: &Convention,
+    origin: &Origin,
+) -> Result<Bound<'a>> {
     let (categories, known) = match (&column.values, encoding) {
         (Values::Numbers(numbers, _), Encoding::Value(_)) => {
             return Ok(Bound::Numbers(numbers.into()));
         }
         (Values::Categories(categories), Encoding::Value(quantity)) => {
-            return Ok(Bound::Numbers(parse(column, categories, *quantity)?.into()));
+            return Ok(Bound::Numbers(parse(column, categories, *quantity, convention)?.into()));
         }
         (Values::Categories(categories), Encoding::OneHot { categories: known, .. }) => {
             (Cow::Borrowed(categories), known)
         }
         (Values::Numbers(numbers, _), Encoding::OneHot { categories: known, .. }) => {
             let cells = Cells { numbers: numbers.clone(), ..Cells::default() };
-            (Cow::Owned(categories::by_value(&cells, |_| false)), known)
+            (Cow::Owned(categories::by_spelling(&cells, |_| false)), known)
         }
     };
+    let by_value = LazyCell::new(|| ByValue::new(known, origin));
     let find = |name: &String| {
         let alike = || {
             known.iter().position(|known| known.trim().eq_ignore_ascii_case(name) && name.len() > 1)
         };
-        known.binary_search(name).ok().or_else(alike).map_or(NO_CODE, |feature| feature as u32)
+        let found = known.binary_search(name).ok().or_else(alike).or_else(|| by_value.find(name));
+        found.map_or(NO_CODE, |feature| feature as u32)
     };
     Ok(Bound::Categories { features: categories.names.iter().map(find).collect(), categories })
+}
+
+/// Finds a known category that is the same value spelt another way: `7` or `7.0` for `007`, and `1`
+/// or `yes` for `True`.
+pub(super) struct ByValue {
+    features: HashMap<u64, usize>,
+    /// Two known categories that are one value. They show that spelling matters, so none is found.
+    pub twins: Option<[usize; 2]>,
+    takes_only_numbers: bool,
+}
+
+impl ByValue {
+    pub fn new(known: &[String], origin: &Origin) -> Self {
+        let mut all =
+            Self { features: HashMap::new(), twins: None, takes_only_numbers: origin.is_format_1 };
+        for (feature, name) in known.iter().enumerate() {
+            if let Some(twin) = all.key(name).and_then(|key| all.features.insert(key, feature)) {
+                all.twins.get_or_insert([twin, feature]);
+            }
+        }
+        all
+    }
+
+    pub fn has_values(&self) -> bool {
+        !self.features.is_empty()
+    }
+
+    fn find(&self, name: &str) -> Option<usize> {
+        self.features.get(&self.key(name)?).copied().filter(|_| self.twins.is_none())
+    }
+
+    fn key(&self, name: &str) -> Option<u64> {
+        let other = || {
+            let [day_first, month_first] = date::readings(name);
+            (number::plain_with_comma(name.as_bytes()).filter(|_| name.contains(',')))
+                .or(spelling::boolean(name).map(f64::from))
+                .or(day_first.filter(|_| day_first == month_first))
+        };
+        let value = number::exact(name).or_else(|| other().filter(|_| !self.takes_only_numbers));
+        value.map(|value| (value + 0.0).to_bits())
+    }
 }
 
 /// The values of a column that came as text, from memory, where numbers were trained on.
@@ -69,11 +120,18 @@ fn parse(
     column: &Column,
     categories: &Categories,
     quantity: Quantity,
+    convention: &Convention,
 ) -> Result<Vec<f64>, ErrorKind> {
     let value = |word: &String| {
         let value = match quantity {
             _ if spelling::is_missing_value(word) => Some(f64::NAN),
-            Quantity::Date(order) => date::days(word, order),
+            Quantity::Date => {
+                let usual = [None, Some(DateOrder::DayFirst)];
+                let style = usize::from(date::is_dotted(word));
+                let (order, days) =
+                    (convention.date_orders[style].or(usual[style]), date::readings(word));
+                Choice::pick(order, days).filter(|_| order.is_some() || days[0] == days[1])
+            }
             _ => number::plain(word.as_bytes()).or(spelling::boolean(word).map(f64::from)),
         };
         value.ok_or_else(|| ErrorKind::WrongType {

@@ -14,7 +14,7 @@ use crate::{Column, ErrorKind, Table};
 #[derive(Clone)]
 pub(super) struct Unseen {
     pub count: usize,
-    first: String,
+    pub first: String,
 }
 
 impl Unseen {
@@ -104,8 +104,10 @@ impl Encoder {
         };
         positions
             .into_iter()
-            .zip(&self.encodings)
-            .map(|(at, encoding)| bind(&table.columns[at], encoding))
+            .zip(self.encodings.iter().zip(&self.origin.conventions))
+            .map(|(at, (encoding, convention))| {
+                bind(&table.columns[at], encoding, convention, &self.origin)
+            })
             .collect()
     }
 }

@@ -3,6 +3,7 @@
 mod batches;
 mod encoding;
 mod matching;
+mod reading;
 mod scale;
 mod stored;
 

@@ -44,6 +44,16 @@ impl Scale {
         }
     }
 
+    /// A size that the values fitted on seldom pass.
+    pub fn reach(self) -> f64 {
+        self.mean.abs() + if self.factor > 0.0 { 4.0 / self.factor } else { 0.0 }
+    }
+
+    /// Whether the values fitted on could all have been 0 or 1.
+    pub fn could_be_binary(self) -> bool {
+        (0.0..=1.0).contains(&self.mean) && (self.factor == 0.0 || self.factor > 1.999)
+    }
+
     #[inline]
     pub fn apply(self, value: f64) -> f32 {
         let score = ((value - self.mean) * self.factor) as f32;

@@ -8,11 +8,14 @@ use serde::{Deserialize, Serialize};
 use super::Encoder;
 use super::encoding::Encoding;
 use super::scale::Scale;
+use crate::convention::{Choice, Convention, Percent};
 use crate::table::{Origin, Quantity};
-use crate::{DateOrder, limits};
+use crate::{DateOrder, Decimal, limits};
 
 const ENCODER: Part<EncoderBody> = Part::new("encoder", 1);
 const SOURCE: Part<SourceBody> = Part::new("source", 1);
+/// A model of format 1 has none.
+const CONVENTIONS: Part<ConventionsBody> = Part::new("conventions", 1);
 
 #[derive(Serialize, Deserialize)]
 struct EncoderBody {
@@ -30,7 +33,7 @@ enum ColumnBody {
     Categories { kept: Vec<String>, rare: usize },
 }
 
-/// How the training table was laid out and written.
+/// How the training table was laid out.
 #[derive(Serialize, Deserialize)]
 struct SourceBody {
     named: bool,
@@ -40,41 +43,108 @@ struct SourceBody {
     missing: Vec<String>,
 }
 
+/// How the training table was written.
+#[derive(Serialize, Deserialize)]
+struct ConventionsBody {
+    delimiter: Option<u8>,
+    encoding: Option<String>,
+    columns: Vec<ConventionBody>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct ConventionBody {
+    decimal_point: Option<bool>,
+    /// For dates with dots. That of other dates is in the [`ColumnBody`].
+    dotted_day_first: Option<bool>,
+    percent_as_printed: Option<bool>,
+    strays: Vec<String>,
+}
+
+fn is_first<T: Choice>(choice: Option<T>) -> Option<bool> {
+    choice.map(|choice| choice == T::BOTH[0])
+}
+
+fn choice<T: Choice>(is_first: Option<bool>) -> Option<T> {
+    is_first.map(|is_first| T::BOTH[usize::from(!is_first)])
+}
+
 impl Stored for Encoder {
     fn write(&self, parts: &mut PartWriter) {
         let Self { names, encodings, scales, origin } = self.clone();
-        let column = |encoding| match encoding {
+        let column = |(encoding, convention): (_, &Convention)| match encoding {
             Encoding::Value(Quantity::Number) => ColumnBody::Number,
             Encoding::Value(Quantity::Boolean) => ColumnBody::Boolean,
-            Encoding::Value(Quantity::Date(order)) => {
-                ColumnBody::Date { day_first: order.map(|order| order == DateOrder::DayFirst) }
+            Encoding::Value(Quantity::Date) => {
+                ColumnBody::Date { day_first: is_first(convention.date_orders[0]) }
             }
             Encoding::OneHot { categories, rare } => {
                 ColumnBody::Categories { kept: categories, rare }
             }
         };
-        let columns = encodings.into_iter().map(column).collect();
+        let columns = encodings.into_iter().zip(&origin.conventions).map(column).collect();
         let scales = scales.iter().map(|scale| [scale.mean, scale.factor]).collect();
         parts.write(ENCODER, EncoderBody { names, columns, scales });
-        let Origin { named, width, target, positions, missing } = origin;
+        let Origin { named, width, target, positions, missing, delimiter, encoding, .. } = origin;
         parts.write(SOURCE, SourceBody { named, width, target, positions, missing });
+        let column = |Convention { decimal, date_orders, percent, strays }| ConventionBody {
+            decimal_point: is_first::<Decimal>(decimal),
+            dotted_day_first: is_first::<DateOrder>(date_orders[1]),
+            percent_as_printed: percent.map(|percent| percent == Percent::Printed),
+            strays,
+        };
+        if !origin.is_format_1 {
+            let columns = origin.conventions.into_iter().map(column).collect();
+            parts.write(CONVENTIONS, ConventionsBody { delimiter, encoding, columns });
+        }
     }
 
     fn read(parts: &mut PartReader) -> Result<Self, PartError> {
         let EncoderBody { names, columns, scales } = parts.read(ENCODER)?;
-        let order = |day_first| if day_first { DateOrder::DayFirst } else { DateOrder::MonthFirst };
+        let convention = |column: &ColumnBody| match *column {
+            ColumnBody::Date { day_first } => {
+                Convention { date_orders: [choice(day_first), None], ..Convention::default() }
+            }
+            _ => Convention::default(),
+        };
+        let conventions = columns.iter().map(convention).collect();
         let encoding = |column| match column {
             ColumnBody::Number => Encoding::Value(Quantity::Number),
             ColumnBody::Boolean => Encoding::Value(Quantity::Boolean),
-            ColumnBody::Date { day_first } => Encoding::Value(Quantity::Date(day_first.map(order))),
+            ColumnBody::Date { .. } => Encoding::Value(Quantity::Date),
             ColumnBody::Categories { kept, rare } => Encoding::OneHot { categories: kept, rare },
         };
         let SourceBody { named, width, target, positions, missing } = parts.read(SOURCE)?;
+        let is_format_1 = parts.next_name() != Some("conventions");
+        let mut origin = Origin {
+            named,
+            width,
+            target,
+            positions,
+            missing,
+            conventions,
+            is_format_1,
+            ..Origin::default()
+        };
+        if !is_format_1 {
+            let ConventionsBody { delimiter, encoding, columns } = parts.read(CONVENTIONS)?;
+            PartError::unless(
+                columns.len() == names.len(),
+                "the conventions do not fit the columns",
+            )?;
+            (origin.delimiter, origin.encoding) = (delimiter, encoding);
+            for (convention, body) in origin.conventions.iter_mut().zip(columns) {
+                let percent = |printed| if printed { Percent::Printed } else { Percent::Fraction };
+                convention.decimal = choice(body.decimal_point);
+                convention.date_orders[1] = choice(body.dotted_day_first);
+                convention.percent = body.percent_as_printed.map(percent);
+                convention.strays = body.strays;
+            }
+        }
         let encoder = Self {
             names,
             encodings: columns.into_iter().map(encoding).collect(),
             scales: scales.into_iter().map(|[mean, factor]| Scale { mean, factor }).collect(),
-            origin: Origin { named, width, target, positions, missing },
+            origin,
         };
         PartError::unless(encoder.is_sound(), "the encoder does not fit its columns")
             .map(|()| encoder)

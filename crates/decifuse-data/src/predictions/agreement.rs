@@ -22,11 +22,24 @@ pub(super) enum Known<'a> {
 const PREFIXES: [&str; 9] =
     ["p_", "prob_", "proba_", "probability_", "pred_", ".pred_", "prob.", "p(", "probability("];
 
+/// `columns` are the classes of unnamed columns, if the user has said.
 pub(super) fn settle(
     sources: &mut [Source],
     known: Known,
+    columns: &[String],
     notes: &mut Vec<Note>,
 ) -> Result<Classes> {
+    let named = (!columns.is_empty()).then(|| Classes::try_from(columns.to_vec())).transpose()?;
+    if let Some(named) = &named {
+        sources
+            .iter_mut()
+            .try_for_each(|it| in_file(&it.file, || name_columns(&mut it.form, named)))?;
+    }
+    // A model keeps the order that the user gave, and so reads later files in it.
+    let known = match (known, &named) {
+        (Known::Nothing | Known::Some(_), Some(named)) => Known::All(named),
+        _ => known,
+    };
     let given = match known {
         Known::Nothing => None,
         Known::Some(classes) | Known::All(classes) => Some(classes),
@@ -37,8 +50,8 @@ pub(super) fn settle(
         }
     }
     let classes = match known {
-        Known::Nothing => infer(sources)?,
-        Known::Some(classes) => widen(classes, sources)?,
+        Known::Nothing => with_others(infer(sources)?, sources, notes)?,
+        Known::Some(classes) => with_others(widen(classes, sources)?, sources, notes)?,
         Known::All(classes) => classes.clone(),
     };
     if classes.count() < 2 {
@@ -51,14 +64,25 @@ pub(super) fn settle(
     let mut by_position = Vec::new();
     for source in sources.iter_mut() {
         let (places, note) = in_file(&source.file, || place(&source.form, &classes))?;
+        source.is_by_position = matches!(note, Some(Remark::ByPosition | Remark::TakenAsLast(_)));
         match note {
-            Some(Remark::Other(note)) => {
+            Some(Remark::Other(note) | Remark::TakenAsLast(note)) => {
                 notes.push(Note::new(NoteKind::Matching, note).within(&source.file))
             }
-            Some(Remark::ByPosition) => by_position.push(source.file.as_str()),
+            Some(Remark::ByPosition) => by_position.push(source.file.clone()),
             None => {}
         }
         source.classes = places;
+    }
+    let is_unsorted = |it: &&Source| matches!(it.form, Form::Named(_)) && !it.classes.is_sorted();
+    if let (Known::Nothing, Some(unnamed), Some(other)) =
+        (known, by_position.first(), sources.iter().find(is_unsorted))
+    {
+        return Err(ErrorKind::Shape(format!(
+            "its columns have no names, and could be in sorted order or in that of {}; name them with --classes",
+            other.file
+        ))
+        .in_file(unnamed));
     }
     if !by_position.is_empty() && classes != Classes::numbered(classes.count()) {
         notes.push(Note::new(
@@ -69,6 +93,44 @@ pub(super) fn settle(
                 listed(classes.names())
             ),
         ));
+    }
+    Ok(classes)
+}
+
+/// Gives the user's names to columns that have none, or only pandas' numbers.
+fn name_columns(form: &mut Form, named: &Classes) -> Result<()> {
+    match form {
+        Form::Named(header) if counts_up(header) && header.len() == named.count() => {
+            let by_name: Option<Vec<usize>> = header.iter().map(|name| named.index(name)).collect();
+            if by_name.is_some_and(|places| !places.is_sorted()) {
+                let message = "its header 0, 1, … could name the classes or only count the columns; \
+                               remove it, or drop --classes";
+                return Err(ErrorKind::Shape(message.into()).into());
+            }
+        }
+        Form::Unnamed(count) if *count == named.count() => {}
+        Form::Unnamed(count) => return Err(class_count(*count, named.names()).into()),
+        _ => return Ok(()),
+    }
+    *form = Form::Named(named.names().to_vec());
+    Ok(())
+}
+
+/// Adds the classes of each member that shares two with them. One that shares fewer is more likely
+/// to spell them another way, and is refused later.
+fn with_others(mut classes: Classes, sources: &[Source], notes: &mut Vec<Note>) -> Result<Classes> {
+    for source in sources {
+        let names = match &source.form {
+            Form::Named(names) if !counts_up(names) => names,
+            Form::Labels(names) => names,
+            _ => continue,
+        };
+        let new: Vec<&String> = names.iter().filter(|name| classes.index(name).is_none()).collect();
+        if !new.is_empty() && names.len() - new.len() >= 2 {
+            let text = format!("it adds {} to the classes", listed(&new));
+            notes.push(Note::new(NoteKind::Matching, text).within(&source.file));
+            classes = sorted(classes.names().iter().chain(new))?;
+        }
     }
     Ok(classes)
 }
@@ -214,6 +276,8 @@ fn widen(labels: &Classes, sources: &[Source]) -> Result<Classes> {
 
 enum Remark {
     ByPosition,
+    /// A lone column is of the later class, for want of a name.
+    TakenAsLast(String),
     Other(String),
 }
 
@@ -266,7 +330,10 @@ fn place(form: &Form, classes: &Classes) -> Result<(Vec<usize>, Option<Remark>)>
                 "its one column is read as the {unit} of class {:?}",
                 classes.names()[class]
             );
-            Ok((vec![class], Some(Remark::Other(note))))
+            Ok((
+                vec![class],
+                Some(if named.is_some() { Remark::Other(note) } else { Remark::TakenAsLast(note) }),
+            ))
         }
     }
 }

@@ -51,7 +51,9 @@ pub(super) fn choose(
         }
         taken.into_iter().filter(|column| !values.contains(column)).collect::<Vec<_>>()
     };
-    let mut id = take(&mut values, &names::is_index).first().copied();
+    let is_index = |name: &str| schema.fields.iter().any(|it| it.is_index && it.name == name);
+    let mut id =
+        take(&mut values, &|name| is_index(name) || names::is_index(name)).first().copied();
     if !fits(&values) {
         id = take(&mut values, &names::is_identifier).first().copied().or(id);
     }
@@ -97,19 +99,20 @@ pub(super) fn choose(
 }
 
 /// Whether most rows of these columns sum to 1 or to 100.
-fn are_probabilities(chunk: &Chunk, columns: &[usize]) -> bool {
+pub(super) fn are_probabilities(chunk: &Chunk, columns: &[usize]) -> bool {
     let value = |row, &column: &usize| match chunk.columns[column].get(row) {
         Cell::Word(word) => {
             Readings::of(word).value(Some(crate::Decimal::Point)).unwrap_or(f64::NAN)
         }
         _ => chunk.columns[column].number(row),
     };
-    let is_total = |&row: &usize| {
+    let is_total = |&&row: &&usize| {
         probability::is_total(columns.iter().map(|column| value(row, column)).sum(), columns.len())
     };
-    let rows = chunk.rows.count.min(64);
-    let totals = (0..rows).filter(is_total).count();
-    columns.len() > 1 && 4 * totals > 3 * rows
+    let is_filled =
+        |&row: &usize| columns.iter().any(|&at| chunk.columns[at].get(row) != Cell::Empty);
+    let rows: Vec<usize> = (0..chunk.rows.count).filter(is_filled).take(64).collect();
+    columns.len() > 1 && 4 * rows.iter().filter(is_total).count() > 3 * rows.len()
 }
 
 fn is_text(cells: &Cells) -> bool {

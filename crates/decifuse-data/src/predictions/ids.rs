@@ -51,7 +51,11 @@ impl Ids {
                 .is_some_and(|base| ids.cells.number(row) == base + (before + row as u64) as f64)
         };
         let differs = |&row: &usize| {
-            self.cells.get(row) != other.cells.get(row)
+            let (own, others) = (self.cells.get(row), other.cells.get(row));
+            // A row with every cell empty has no id either.
+            own != others
+                && own != Cell::Empty
+                && others != Cell::Empty
                 && !(counts(self, row) && counts(other, row))
         };
         let Some(row) = (0..self.cells.len().min(other.cells.len())).find(differs) else {

@@ -1,14 +1,17 @@
 //! Saved predictions with the true labels of their rows.
 
+use std::collections::HashSet;
+
 use decifuse_core::{Note, NoteKind};
 use ndarray::{Array3, Axis};
 
 use super::agreement::Known;
 use super::ids::Ids;
-use super::{PredictionReader, columns, unequal};
-use crate::error::{Result, in_file};
-use crate::read::cells::Chunk;
-use crate::read::{Expect, Mode, Reader};
+use super::source::Source;
+use super::{PredictionReader, columns, lengths, unequal};
+use crate::error::{Place, Result, in_file};
+use crate::read::cells::{Cells, Chunk};
+use crate::read::{Expect, Gaps, Mode, Reader};
 use crate::spelling::{listed, names};
 use crate::typing::ColumnParser;
 use crate::{Classes, ErrorKind, Input, ReadOptions, roles};
@@ -19,6 +22,8 @@ use crate::{Classes, ErrorKind, Input, ReadOptions, roles};
 pub struct LabelledPredictions {
     /// The name of each member.
     pub members: Vec<String>,
+    /// For each member, whether its columns were only assumed to be in the order of `classes`.
+    pub order_is_assumed: Vec<bool>,
     /// The names of the classes.
     pub classes: Classes,
     /// Probabilities, as `[members, rows, classes]` in standard order.
@@ -44,10 +49,29 @@ impl LabelledPredictions {
         options: &ReadOptions,
     ) -> Result<Self> {
         let input = labels.into();
-        let (mut data, label_ids, label_rows) =
-            in_file(input.name(), || Self::read_labels(&input, options))?;
+        // One file may hold both, but a pattern such as *.csv takes in the labels by mistake.
+        let has_only_labels = |member: &Input| {
+            let opened = || Source::open(member, options, &mut Vec::new()).unwrap_or_default();
+            member.is_same_file(&input) && !opened().iter().any(Source::is_plainly_member)
+        };
+        let (copies, predictions): (Vec<Input>, Vec<Input>) =
+            predictions.iter().cloned().partition(has_only_labels);
+        let input = in_file(input.name(), || input.kept())?;
+        let (mut sources, mut notes) = PredictionReader::open_sources(&predictions, options)?;
+        for copy in copies {
+            let text = "it holds the labels, so it is not taken for a member";
+            notes.push(Note::new(NoteKind::LeftOut, text).within(copy.name()));
+        }
+        let has_header = lengths::settle_headers(&mut sources, Some(&input), options)?;
+        let own = ReadOptions {
+            header: options.header.or(has_header.then_some(true)),
+            ..options.clone()
+        };
+        let (mut data, label_ids, (label_rows, gaps)) =
+            in_file(input.name(), || Self::read_labels(&input, &own))?;
         let mut predictions =
-            PredictionReader::open_with(predictions, Known::Some(&data.classes), options)?;
+            PredictionReader::new(sources, notes, Known::Some(&data.classes), options)?
+                .allow_skipping();
         let mut ids: Option<Ids> = None;
         let profiles = predictions.gather(|more| match &mut ids {
             Some(ids) => ids.append(more),
@@ -62,6 +86,9 @@ impl LabelledPredictions {
                 rows as u64,
             ));
         }
+        let members =
+            predictions.sources.iter().map(|source| (source.file.as_str(), source.gaps()));
+        lengths::require_same_gaps(members.chain([(input.name(), gaps)]))?;
         let mut kept = data.input_rows.clone();
         if let (Some(ids), Some(label_ids)) = (&ids, &label_ids)
             && let Err(mismatch) = label_ids.require_same(ids, 0)
@@ -71,6 +98,20 @@ impl LabelledPredictions {
             let text = "its rows are in another order, and are matched by id";
             data.notes.push(Note::new(NoteKind::Matching, text).within(input.name()));
         }
+        // A row with no label is not used, so it does not matter who skipped it.
+        let used: HashSet<usize> = kept
+            .iter()
+            .copied()
+            .take(if predictions.skipped.is_empty() { 0 } else { rows })
+            .collect();
+        if let Some(&(row, member)) = predictions.skipped.iter().find(|(row, _)| used.contains(row))
+        {
+            let mut files = predictions.sources.iter().flat_map(|it| vec![&it.file; it.members()]);
+            let file = files.nth(member).map_or("", String::as_str);
+            return Err(ErrorKind::Skipped.at(Place::Row(row as u64 + 1)).in_file(file));
+        }
+        data.order_is_assumed = predictions.by_position();
+        data.order_is_assumed.iter_mut().for_each(|it| *it &= options.classes.is_empty());
         data.profiles = match kept.iter().copied().eq(0..rows) {
             true => profiles,
             false => {
@@ -91,25 +132,29 @@ impl LabelledPredictions {
         Ok(Self { members: predictions.members, classes: predictions.classes, ..data })
     }
 
-    /// All but the members and their profiles; the ids; and the number of rows, labelled or not.
-    fn read_labels(input: &Input, options: &ReadOptions) -> Result<(Self, Option<Ids>, usize)> {
-        let input = input.kept()?;
-        let mut reader = Reader::open(&input, options, Expect::Predictions)?;
+    /// All but the members and their profiles; the ids; and the number of rows, labelled or not,
+    /// with the gaps among them.
+    fn read_labels(
+        input: &Input,
+        options: &ReadOptions,
+    ) -> Result<(Self, Option<Ids>, (usize, Gaps))> {
+        let mut reader = Reader::open(input, options, Expect::Predictions)?;
         let names = reader.names();
         let given = |option, name: &Option<String>| {
             Ok::<_, ErrorKind>(names::resolve(&names, option, name)?.pop())
         };
         let (group, time) = (given("--group", &options.group)?, given("--time", &options.time)?);
-        let first = reader.read(1)?;
+        let mut first = reader.read(1)?;
+        first.columns = first.columns.into_iter().map(Cells::with_plain_numbers).collect();
         let (target, id) =
             choose(&reader, &first, given("--target", &options.target)?, [group, time])?;
         let id = id.filter(|_| !options.ignore_ids);
 
-        let mut reader = Reader::open(&input, options, Expect::Predictions)?;
+        let mut reader = Reader::reopen(input, options, Expect::Predictions, names.len())?;
         for (column, mode) in reader.modes.iter_mut().enumerate() {
             *mode = match Some(column) {
                 column if [Some(target), group].contains(&column) => Mode::Words,
-                column if [id, time].contains(&column) => Mode::Values,
+                column if [id, time].contains(&column) => *mode,
                 _ => Mode::Skip,
             };
         }
@@ -130,17 +175,28 @@ impl LabelledPredictions {
             .map(|at| roles::time_order(&parser(at), cells[at].clone(), &input_rows))
             .transpose()?;
         let ids = id.map(|id| {
+            let cells = cells[id].clone().with_plain_numbers();
             let mut ids =
-                Ids::new(input.name(), names::is_index(&schema.fields[id].name), cells[id].get(0));
-            ids.push(&cells[id], 0..rows.count);
+                Ids::new(input.name(), names::is_index(&schema.fields[id].name), cells.get(0));
+            ids.push(&cells, 0..rows.count);
             ids
         });
         reader.schema.notes.extend(notes);
         let (members, profiles, notes) = (Vec::new(), Array3::default((0, 0, 0)), reader.notes());
         Ok((
-            Self { members, classes, profiles, labels, groups, time_order, input_rows, notes },
+            Self {
+                members,
+                order_is_assumed: Vec::new(),
+                classes,
+                profiles,
+                labels,
+                groups,
+                time_order,
+                input_rows,
+                notes,
+            },
             ids,
-            rows.count,
+            (rows.count, reader.schema.gaps),
         ))
     }
 }
@@ -160,7 +216,7 @@ fn choose(
     let is_id = |&column: &usize| {
         schema.named
             && names.len() > 1
-            && names::is_identifier(names[column])
+            && (schema.fields[column].is_index || names::is_identifier(names[column]))
             && Some(column) != target
     };
     let mut id =

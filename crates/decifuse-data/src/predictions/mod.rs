@@ -5,10 +5,13 @@ mod columns;
 mod form;
 mod ids;
 mod labelled;
+mod lengths;
 mod source;
 mod tabular;
 
-use decifuse_core::Note;
+use std::collections::HashSet;
+
+use decifuse_core::{Note, NoteKind};
 use ndarray::{Array3, ArrayView3};
 use rayon::prelude::*;
 
@@ -24,6 +27,9 @@ use crate::{Classes, ErrorKind, Input, ReadOptions, limits, memory};
 const BLOCK_VALUES: usize = 1 << 17;
 /// The fewest values worth one read of one member.
 const RUN_VALUES: usize = 1 << 13;
+
+/// A row, and a member that skipped it.
+type Skip = (usize, usize);
 
 /// Several members' predictions for the same rows, read side by side in constant memory.
 ///
@@ -45,6 +51,10 @@ pub struct PredictionReader {
     block: Vec<f32>,
     /// The number of rows read so far.
     rows: u64,
+    allows_skipping: bool,
+    skipped: Vec<Skip>,
+    /// The members that have skipped any row.
+    skippers: HashSet<usize>,
 }
 
 impl PredictionReader {
@@ -54,10 +64,19 @@ impl PredictionReader {
         classes: Option<&Classes>,
         options: &ReadOptions,
     ) -> Result<Self> {
-        Self::open_with(inputs, classes.map_or(Known::Nothing, Known::All), options)
+        let (mut sources, notes) = Self::open_sources(inputs, options)?;
+        lengths::settle_headers(&mut sources, None, options)?;
+        Self::new(sources, notes, classes.map_or(Known::Nothing, Known::All), options)
     }
 
-    fn open_with(inputs: &[Input], known: Known, options: &ReadOptions) -> Result<Self> {
+    /// Lets members skip rows, which is otherwise an error. Such a row of a table is empty or all
+    /// NaN. It is given as uniform, and [`skipped`](Self::skipped) lists it.
+    #[must_use]
+    pub fn allow_skipping(self) -> Self {
+        Self { allows_skipping: true, ..self }
+    }
+
+    fn open_sources(inputs: &[Input], options: &ReadOptions) -> Result<(Vec<Source>, Vec<Note>)> {
         limits::MEMBERS.check(inputs.len())?;
         let open = |input: &Input| {
             let mut notes = Vec::new();
@@ -74,8 +93,17 @@ impl PredictionReader {
         if sources.is_empty() {
             return Err(ErrorKind::Shape("there are no predictions to read".into()).into());
         }
+        Ok((sources, notes))
+    }
+
+    fn new(
+        mut sources: Vec<Source>,
+        mut notes: Vec<Note>,
+        known: Known,
+        options: &ReadOptions,
+    ) -> Result<Self> {
         let members = source::distinct_names(&sources);
-        let classes = agreement::settle(&mut sources, known, &mut notes)?;
+        let classes = agreement::settle(&mut sources, known, &options.classes, &mut notes)?;
         let mut sized = sources.iter().filter_map(|source| Some((source, source.rows()?)));
         if let Some((first, expected)) = sized.next()
             && let Some((source, rows)) = sized.find(|&(_, rows)| rows != expected)
@@ -84,7 +112,17 @@ impl PredictionReader {
         }
         let rows = (BLOCK_VALUES / members.len()).max(RUN_VALUES).div_ceil(classes.count());
         let block = vec![0.0; members.len() * rows * classes.count()];
-        Ok(Self { sources, members, classes, notes, block, rows: 0 })
+        Ok(Self {
+            sources,
+            members,
+            classes,
+            notes,
+            block,
+            rows: 0,
+            allows_skipping: false,
+            skipped: Vec::new(),
+            skippers: HashSet::new(),
+        })
     }
 
     /// The name of each member: its file's, without folder or extension, or its array's.
@@ -103,6 +141,16 @@ impl PredictionReader {
         if matches!(first.form, Form::Named(_)) { &first.classes } else { &[] }
     }
 
+    /// For each member, whether only their order says which class its columns are.
+    pub fn by_position(&self) -> Vec<bool> {
+        self.sources.iter().flat_map(|it| vec![it.is_by_position; it.members()]).collect()
+    }
+
+    /// Each row that a member skipped and that member, in order, among the rows last given.
+    pub fn skipped(&self) -> &[Skip] {
+        &self.skipped
+    }
+
     /// What the user should know about the files, as far as they have been read.
     pub fn notes(&self) -> Vec<Note> {
         self.sources.iter().flat_map(Source::notes).chain(self.notes.iter().cloned()).collect()
@@ -111,6 +159,11 @@ impl PredictionReader {
     /// The next rows, as `[members, rows, classes]` in standard order, or `None` at the end.
     /// Every row has been checked, and sums to 1.
     pub fn next_block(&mut self) -> Result<Option<ArrayView3<'_, f32>>> {
+        Ok(self.next_with_skipped()?.map(|(block, _)| block))
+    }
+
+    /// The same, with what [`skipped`](Self::skipped) would say of them.
+    pub fn next_with_skipped(&mut self) -> Result<Option<(ArrayView3<'_, f32>, &[Skip])>> {
         let (members, classes) = (self.members.len(), self.classes.count());
         let room = self.block.len() / members;
         let mut rest = &mut self.block[..];
@@ -138,6 +191,12 @@ impl PredictionReader {
         if let Some(first) = with_ids.next() {
             with_ids.try_for_each(|ids| ids.require_same(first, self.rows))?;
         }
+        if rows == 0 {
+            lengths::require_same_gaps(
+                self.sources.iter().map(|it| (it.file.as_str(), it.gaps())),
+            )?;
+        }
+        self.list_skipped()?;
         // In the last block, each source has filled only the start of its part.
         let mut member = 0;
         for source in self.sources.iter().filter(|_| rows * classes < room) {
@@ -153,7 +212,27 @@ impl PredictionReader {
             (members, rows, classes),
             &self.block[..members * rows * classes],
         );
-        Ok((rows > 0).then(|| block.expect("the slice was cut to this shape")))
+        Ok((rows > 0).then(|| (block.expect("the slice was cut to this shape"), &self.skipped[..])))
+    }
+
+    fn list_skipped(&mut self) -> Result<()> {
+        self.skipped.clear();
+        let mut member = 0;
+        for source in &self.sources {
+            if let (Some(&(_, place)), false) = (source.skipped.first(), self.allows_skipping) {
+                return Err(ErrorKind::Skipped.at(place).in_file(&source.file));
+            }
+            if let Some((_, place)) =
+                source.skipped.first().filter(|_| self.skippers.insert(member))
+            {
+                let text = format!("it has no say in the rows that it left empty, such as {place}");
+                self.notes.push(Note::new(NoteKind::RowsLeftOut, text).within(&source.file));
+            }
+            self.skipped.extend(source.skipped.iter().map(|&(row, _)| (row, member)));
+            member += source.members();
+        }
+        self.skipped.sort_unstable();
+        Ok(())
     }
 
     /// All the rows that are left, as `[members, rows, classes]`.
@@ -170,7 +249,7 @@ impl PredictionReader {
             .iter()
             .find_map(Source::rows)
             .map_or(0, |rows| rows.saturating_sub(self.rows));
-        let (mut all, mut room, mut used) = (Vec::new(), 0, 0);
+        let (mut all, mut room, mut used, mut skipped) = (Vec::new(), 0, 0, Vec::new());
         while let Some(block) = self.next_block()? {
             let more = block.len() / members;
             if used + more > room {
@@ -188,9 +267,12 @@ impl PredictionReader {
             for (out, values) in all.chunks_exact_mut(room).zip(values.chunks_exact(more)) {
                 out[used..used + more].copy_from_slice(values);
             }
+            skipped
+                .extend(self.skipped.iter().map(|&(row, member)| (used / classes + row, member)));
             used += more;
             self.sources.iter().find_map(Source::ids).map(&mut see);
         }
+        self.skipped = skipped;
         if used < room {
             (1..members).for_each(|member| {
                 all.copy_within(member * room..member * room + used, member * used)

@@ -12,8 +12,8 @@ use super::tabular::Tabular;
 use crate::error::{Place, Result};
 use crate::input::Window;
 use crate::read::npy::{self, Array};
-use crate::read::npz::{self, Archive};
-use crate::read::{Expect, Mode, Reader};
+use crate::read::zip::{self, Archive};
+use crate::read::{Expect, Gaps, HeaderDoubt, Mode, Reader};
 use crate::spelling::{counted, is_one_of, names};
 use crate::{ErrorKind, Input, ReadOptions, limits};
 
@@ -23,6 +23,10 @@ pub(super) struct Source {
     pub form: Form,
     /// The class of each column, or of each distinct label.
     pub classes: Vec<usize>,
+    /// Whether only their order says which class its columns are.
+    pub is_by_position: bool,
+    /// The rows of the last block that it skipped, each with its place in the file.
+    pub skipped: Vec<(usize, Place)>,
     body: Body,
 }
 
@@ -34,13 +38,13 @@ enum Body {
 impl Source {
     pub fn open(input: &Input, options: &ReadOptions, notes: &mut Vec<Note>) -> Result<Vec<Self>> {
         let (file, name) = (input.name(), input.stem());
-        if input.as_frame().is_some() {
+        if input.as_frame().is_some() || input.as_folder().is_some() {
             return Ok(vec![Self::of_table(input, name, options)?]);
         }
-        let window = input.open()?.into_window()?;
+        let window = zip::unpacked(input.open()?)?.into_window()?;
         let archive = window
             .magic()?
-            .starts_with(npz::MAGIC)
+            .starts_with(zip::MAGIC)
             .then(|| Archive::open(window.clone()))
             .transpose()?;
         let Some(mut archive) = archive.filter(|archive| !archive.is_workbook()) else {
@@ -105,13 +109,54 @@ impl Source {
         }
         let (form, body) =
             (Form::Unnamed(array.columns), Body::Array { array, next: 0, unsorted: Vec::new() });
-        Ok(Self { file, name, form, classes: Vec::new(), body })
+        Ok(Self::of(file, name, form, body))
     }
 
     fn of_table(input: &Input, name: String, options: &ReadOptions) -> Result<Self> {
         let (form, table) = Tabular::open(input, options)?;
         let body = Body::Table(Box::new(table));
-        Ok(Self { file: input.name().into(), name, form, classes: Vec::new(), body })
+        Ok(Self::of(input.name().into(), name, form, body))
+    }
+
+    fn of(file: String, name: String, form: Form, body: Body) -> Self {
+        Self {
+            file,
+            name,
+            form,
+            classes: Vec::new(),
+            is_by_position: false,
+            skipped: Vec::new(),
+            body,
+        }
+    }
+
+    /// Its input, if it is a table, and how far its first row looks like a header.
+    pub fn table(&self) -> Option<(&Input, HeaderDoubt)> {
+        let Body::Table(table) = &self.body else { return None };
+        Some((&table.input, table.schema().header_doubt))
+    }
+
+    /// The same table, whose first row is a header after all.
+    pub fn with_header(&self, input: &Input, options: &ReadOptions) -> Result<Self> {
+        let options = ReadOptions { header: Some(true), ..options.clone() };
+        Self::of_table(input, self.name.clone(), &options).map_err(|it| it.in_file(&self.file))
+    }
+
+    /// Whether it holds probabilities, or labels that are headed as predictions.
+    pub fn is_plainly_member(&self) -> bool {
+        match &self.body {
+            Body::Table(table) => {
+                table.is_plainly_member || matches!(self.form, Form::OneClass { .. })
+            }
+            Body::Array { .. } => true,
+        }
+    }
+
+    pub fn gaps(&self) -> Gaps {
+        match &self.body {
+            Body::Array { .. } => Gaps::default(),
+            Body::Table(table) => table.schema().gaps,
+        }
     }
 
     pub fn members(&self) -> usize {
@@ -154,8 +199,11 @@ impl Source {
     /// Writes the next rows as `[members, rows, classes]` from the start of `out`, and says how
     /// many there were.
     pub fn fill(&mut self, out: &mut [f32], classes: usize) -> Result<usize> {
+        self.skipped.clear();
         let (array, next, unsorted) = match &mut self.body {
-            Body::Table(table) => return table.fill(&self.form, &self.classes, out, classes),
+            Body::Table(table) => {
+                return table.fill(&self.form, &self.classes, out, classes, &mut self.skipped);
+            }
             Body::Array { array, next, unsorted } => (array, next, unsorted),
         };
         let count = (out.len() / (array.members * classes)).min(array.rows - *next);

@@ -7,16 +7,19 @@ use super::columns;
 use super::form::Form;
 use super::ids::Ids;
 use crate::categories::{self};
-use crate::error::Result;
-use crate::read::cells::{Cell, Cells, Chunk, NO_CODE, Rows, Words, intern};
-use crate::read::{Expect, Mode, Reader};
+use crate::error::{Place, Result};
+use crate::read::cells::{Cell, Cells, Chunk, Rows, Words, intern};
+use crate::read::{Expect, Mode, Reader, Schema};
 use crate::spelling::number::{self, Readings};
 use crate::spelling::{excerpt, names};
 use crate::table::Quantity;
 use crate::typing::ColumnParser;
+use crate::values::Parsed;
 use crate::{Decimal, ErrorKind, Input, ReadOptions, limits, roles};
 
 pub(super) struct Tabular {
+    pub input: Input,
+    pub is_plainly_member: bool,
     reader: Reader,
     options: ReadOptions,
     names: Vec<String>,
@@ -32,13 +35,16 @@ pub(super) struct Tabular {
     /// For each of `columns`, its probabilities; or the index of each row's label.
     values: Vec<Vec<f64>>,
     id_cells: Cells,
+    /// The rows in hand that the member skipped.
+    skipped: Vec<usize>,
 }
 
 impl Tabular {
     /// `input` is opened more than once, so it must not be a stream.
     pub fn open(input: &Input, options: &ReadOptions) -> Result<(Form, Self)> {
         let mut reader = Reader::open(input, options, Expect::Predictions)?;
-        let first = reader.read(1)?;
+        let mut first = reader.read(1)?;
+        first.columns = first.columns.into_iter().map(Cells::with_plain_numbers).collect();
         if first.rows.count == 0 {
             return Err(ErrorKind::NoRows.into());
         }
@@ -53,6 +59,9 @@ impl Tabular {
         });
         let header: Vec<String> = columns.iter().map(|&column| written(column)).collect();
         let mut table = Self {
+            input: input.clone(),
+            is_plainly_member: columns::are_probabilities(&first, &columns)
+                || header.iter().any(|name| names::is_prediction(name)),
             names: reader.names(),
             reader,
             options: options.clone(),
@@ -64,10 +73,11 @@ impl Tabular {
             used: 0,
             values: Vec::new(),
             id_cells: Cells::default(),
+            skipped: Vec::new(),
         };
-        table.set_modes(Mode::Values);
+        table.set_modes(false);
         let form = match (&table.columns[..], table.reader.schema.named) {
-            (&[column], _) => table.survey(input, &first.columns[column], &header[0])?,
+            (&[column], _) => table.survey(&first.columns[column], &header[0])?,
             (_, true) => Form::Named(header),
             (_, false) => Form::Unnamed(header.len()),
         };
@@ -80,7 +90,7 @@ impl Tabular {
 
     /// Tells one class's probability from hard labels. To list those, it reads the file through
     /// and starts again.
-    fn survey(&mut self, input: &Input, first: &Cells, header: &str) -> Result<Form> {
+    fn survey(&mut self, first: &Cells, header: &str) -> Result<Form> {
         let one_class = |cells: &Cells| {
             whole(cells).map(|whole| Form::OneClass { header: header.into(), whole })
         };
@@ -88,7 +98,7 @@ impl Tabular {
             return Ok(form);
         }
         let mut form = None;
-        self.reopen(input, Mode::Words)?;
+        self.reopen(true)?;
         while form.is_none() {
             let Chunk { columns, rows } = self.reader.read(4)?;
             if rows.count == 0 {
@@ -101,7 +111,7 @@ impl Tabular {
             form = one_class(cells);
             limits::CLASSES.check(if form.is_none() { self.labels.len() } else { 0 })?;
         }
-        self.reopen(input, if form.is_some() { Mode::Values } else { Mode::Words })?;
+        self.reopen(form.is_none())?;
         if let Some(form) = form {
             return Ok(form);
         }
@@ -115,29 +125,37 @@ impl Tabular {
         Ok(Form::Labels(labels))
     }
 
-    fn reopen(&mut self, input: &Input, mode: Mode) -> Result<()> {
-        let reader = Reader::open(input, &self.options, Expect::Predictions)?;
-        if reader.modes.len() != self.names.len() {
-            return Err(ErrorKind::Shape("it changed while it was being read".into()).into());
-        }
-        self.reader = reader;
-        self.set_modes(mode);
+    fn reopen(&mut self, as_words: bool) -> Result<()> {
+        let width = self.names.len();
+        self.reader = Reader::reopen(&self.input, &self.options, Expect::Predictions, width)?;
+        self.set_modes(as_words);
         Ok(())
     }
 
-    fn set_modes(&mut self, mode: Mode) {
-        let modes = &mut self.reader.modes;
+    fn set_modes(&mut self, as_words: bool) {
+        let Reader { modes, schema, .. } = &mut self.reader;
         modes.fill(Mode::Skip);
-        self.columns.iter().for_each(|&column| modes[column] = mode);
-        self.id_column.iter().for_each(|&column| modes[column] = Mode::Values);
+        for &column in &self.columns {
+            modes[column] = if as_words { Mode::Words } else { schema.values(column) };
+        }
+        self.id_column.iter().for_each(|&column| modes[column] = schema.values(column));
     }
 
     fn parser<'a>(&'a self, column: usize, rows: &'a Rows) -> ColumnParser<'a> {
-        ColumnParser::new(&self.reader.schema, column, &self.names[column], &self.options, rows)
+        let (schema, name) = (&self.reader.schema, &self.names[column]);
+        // No probability reaches a thousand.
+        ColumnParser {
+            is_between_semicolons: false,
+            ..ColumnParser::new(schema, column, name, &self.options, rows)
+        }
     }
 
     pub fn ids(&self) -> Option<&Ids> {
         self.ids.as_ref()
+    }
+
+    pub fn schema(&self) -> &Schema {
+        &self.reader.schema
     }
 
     pub fn notes(&self) -> Vec<Note> {
@@ -155,34 +173,59 @@ impl Tabular {
         let read = |&column: &usize| {
             let (parser, cells) = (self.parser(column, &rows), std::mem::take(&mut cells[column]));
             if let Form::Labels(_) = form {
-                self.label_indices(&parser, &cells)
+                Ok(self.label_indices(&cells))
             } else {
                 probabilities(&parser, cells)
             }
         };
         self.values = self.columns.iter().map(read).collect::<Result<_>>()?;
-        self.id_cells = self.id_column.map(|column| cells.swap_remove(column)).unwrap_or_default();
+        self.skipped = self.find_skipped(&rows)?;
+        self.id_cells = self
+            .id_column
+            .map(|column| cells.swap_remove(column).with_plain_numbers())
+            .unwrap_or_default();
         (self.rows, self.used) = (rows, 0);
         Ok(())
     }
 
-    fn label_indices(&self, parser: &ColumnParser, cells: &Cells) -> Result<Vec<f64>> {
+    fn label_indices(&self, cells: &Cells) -> Vec<f64> {
         let labels = categories::by_spelling(cells, |word| !self.labels.contains(word));
-        if let Some(row) = labels.codes.iter().position(|&code| code == NO_CODE) {
-            return Err(roles::blank(parser, "a prediction", row));
-        }
         let indices: Vec<usize> =
             labels.names.iter().filter_map(|name| self.labels.get_index_of(name)).collect();
-        Ok(labels.codes.iter().map(|&code| indices[code as usize] as f64).collect())
+        let index =
+            |&code: &u32| indices.get(code as usize).map_or(f64::NAN, |&index| index as f64);
+        labels.codes.iter().map(index).collect()
     }
 
-    /// Writes rows of `width` probabilities, where `classes` says which is which.
+    /// The rows that have no value at all. A row that lacks only some is an error.
+    fn find_skipped(&self, rows: &Rows) -> Result<Vec<usize>> {
+        let has_gap = |values: &Vec<f64>| values.iter().fold(false, |any, it| any | it.is_nan());
+        let mut skipped = Vec::new();
+        for row in
+            (0..rows.count).take(if self.values.iter().any(has_gap) { rows.count } else { 0 })
+        {
+            let gaps = self.values.iter().zip(&self.columns).filter(|(it, _)| it[row].is_nan());
+            match gaps.map(|(_, &column)| &self.names[column]).collect::<Vec<_>>()[..] {
+                [] => {}
+                ref all if all.len() == self.columns.len() => skipped.push(row),
+                [column, ..] => {
+                    let found = format!("the blank or NaN in column {column:?}");
+                    return Err(ErrorKind::NotProbability(found).at(rows.place(row)));
+                }
+            }
+        }
+        Ok(skipped)
+    }
+
+    /// Writes rows of `width` probabilities, where `classes` says which is which. A row that the
+    /// member skipped is made uniform, and is added to `skipped` with its place in the file.
     pub fn fill(
         &mut self,
         form: &Form,
         classes: &[usize],
         mut out: &mut [f32],
         width: usize,
+        skipped: &mut Vec<(usize, Place)>,
     ) -> Result<usize> {
         self.ids.iter_mut().for_each(Ids::clear);
         out.fill(0.0);
@@ -217,6 +260,10 @@ impl Tabular {
                     }
                 }
             }
+            for &row in self.skipped.iter().filter(|row| rows.contains(row)) {
+                part[(row - rows.start) * width..][..width].fill((width as f32).recip());
+                skipped.push((filled + row - rows.start, self.rows.place(row)));
+            }
             probability::mend(part, width).map_err(|(row, fault)| {
                 let kind = match form {
                     Form::OneClass { .. } => ErrorKind::NotProbability(number::canonical(
@@ -233,21 +280,13 @@ impl Tabular {
     }
 }
 
+/// NaN where a cell is missing.
 fn probabilities(parser: &ColumnParser, cells: Cells) -> Result<Vec<f64>> {
-    let (numbers, strays) = parser.numbers(cells, Quantity::Number)?;
-    let Some(row) = numbers.iter().position(|number| number.is_nan()) else { return Ok(numbers) };
-    let place = parser.rows.place(row);
-    let column = parser.name;
-    let found = match strays.filter(|strays| strays.place == place) {
-        Some(strays) => {
-            format!(
-                "{:?} in column {column:?} (if it is no class, give --ignore)",
-                excerpt(&strays.first)
-            )
-        }
-        None => format!("the blank or NaN in column {column:?}"),
-    };
-    Err(ErrorKind::NotProbability(found).at(place))
+    let Parsed { numbers, strays, .. } = parser.numbers(cells, Quantity::Number)?;
+    let Some(strays) = strays else { return Ok(numbers) };
+    let (word, column) = (excerpt(&strays.first), parser.name);
+    let found = format!("{word:?} in column {column:?} (if it is no class, give --ignore)");
+    Err(ErrorKind::NotProbability(found).at(strays.place))
 }
 
 /// What a lone column of probabilities is out of, 1 or 100, or `None` if it holds labels.

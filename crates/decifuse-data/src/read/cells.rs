@@ -3,8 +3,9 @@
 use indexmap::IndexSet;
 use rayon::prelude::*;
 
+use super::Mode;
 use crate::error::{Place, Result};
-use crate::spelling::number;
+use crate::spelling::{self, number};
 use crate::{limits, memory};
 
 /// Distinct words, in the order that they were first seen.
@@ -27,6 +28,8 @@ pub(crate) struct Rows {
     /// The number of rows before these.
     pub first: u64,
     pub count: usize,
+    /// The index of each row that has every cell empty, in order.
+    pub blank: Vec<usize>,
     /// In a format that has lines: the index and the line of each row that does not start on the
     /// line after that of the row before it.
     jumps: Vec<(usize, u64)>,
@@ -62,6 +65,35 @@ impl Chunk {
         Self { columns: vec![Cells::default(); width], rows: Rows::default() }
     }
 
+    /// Adds `count` rows with every cell empty, one on each line from `line`.
+    pub fn push_blank(&mut self, line: u64, count: usize, modes: &[Mode]) {
+        self.rows.blank.extend(self.rows.count..self.rows.count + count);
+        self.rows.push(line, count);
+        for (cells, _) in self.columns.iter_mut().zip(modes).filter(|(_, it)| **it != Mode::Skip) {
+            cells.codes.resize(self.rows.count, NO_CODE);
+        }
+    }
+
+    /// Only these rows, which keep their places in the file.
+    pub fn select(&self, rows: &[usize]) -> Self {
+        let select = |cells: &Cells| match cells.len() {
+            0 => Cells::default(),
+            _ => rows.iter().map(|&row| cells.get(row)).collect(),
+        };
+        let mut kept = Rows {
+            first: self.rows.first + rows.first().map_or(0, |&row| row as u64),
+            ..Rows::default()
+        };
+        for row in rows {
+            kept.blank.extend(self.rows.blank.binary_search(row).is_ok().then_some(kept.count));
+            match self.rows.line(*row) {
+                Some(line) => kept.push(line, 1),
+                None => kept.count += 1,
+            }
+        }
+        Self { columns: self.columns.par_iter().map(select).collect(), rows: kept }
+    }
+
     /// Adds the rows of `others`, and makes room for `expected` rows in all.
     pub fn extend(&mut self, others: &[Self], expected: usize) -> Result<()> {
         for Self { rows, .. } in others {
@@ -69,6 +101,7 @@ impl Chunk {
             self.rows
                 .jumps
                 .extend(rows.jumps.iter().map(|&(start, line)| (self.rows.count + start, line)));
+            self.rows.blank.extend(rows.blank.iter().map(|row| self.rows.count + row));
             self.rows.count += rows.count;
         }
         limits::CELLS.check(self.rows.count.saturating_mul(self.columns.len()))?;
@@ -86,6 +119,8 @@ pub(crate) struct Cells {
     /// Indices into `words`. It may stop short where no words follow.
     pub codes: Vec<u32>,
     pub words: Words,
+    /// Whether some empty cell was given as text, as a blank among numbers makes pandas give them.
+    pub has_empty_text: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -172,7 +207,26 @@ impl Cells {
         if word.is_empty() { NO_CODE } else { intern(&mut self.words, word) }
     }
 
+    /// Adds a cell of a format that declares it to be text.
+    pub fn push_text(&mut self, text: &[u8]) -> u32 {
+        let code = self.intern(spelling::bare(&spelling::composed(text)));
+        self.has_empty_text |= code == NO_CODE;
+        self.push_code(code);
+        code
+    }
+
+    /// The same cells, with each word that is a plain number as that number.
+    pub fn with_plain_numbers(self) -> Self {
+        let values: Vec<_> = self.words.iter().map(|word| number::exact(word)).collect();
+        let cell = |row| match self.code(row).and_then(|code| values[code]) {
+            Some(value) => Cell::Number(value),
+            None => self.get(row),
+        };
+        if values.iter().any(Option::is_some) { (0..self.len()).map(cell).collect() } else { self }
+    }
+
     fn extend(&mut self, other: &Self, expected: usize) -> Result<()> {
+        self.has_empty_text |= other.has_empty_text;
         let start = self.len();
         self.words.try_reserve(other.words.len()).map_err(|_| crate::ErrorKind::Memory)?;
         let codes: Vec<u32> = other.words.iter().map(|word| self.intern(word)).collect();
@@ -194,6 +248,20 @@ impl Cells {
             expected,
         )?;
         append(&mut self.numbers, start, f64::NAN, other.numbers.iter().copied(), expected)
+    }
+}
+
+impl<'a> FromIterator<Cell<'a>> for Cells {
+    fn from_iter<All: IntoIterator<Item = Cell<'a>>>(all: All) -> Self {
+        let mut cells = Self::default();
+        for cell in all {
+            match cell {
+                Cell::Word(word) => cells.push_word(word),
+                Cell::Number(number) => cells.push_number(number),
+                Cell::Empty => cells.push_number(f64::NAN),
+            }
+        }
+        cells
     }
 }
 

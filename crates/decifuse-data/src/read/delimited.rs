@@ -8,16 +8,19 @@ use super::blocks::{Block, last_line_end};
 use super::cells::Chunk;
 use super::format::Mode;
 use super::grid;
-use super::scanner::{SPACES, Scanner, is_line_end, is_padding, quoted_length};
-use super::text::{self, Syntax};
+use super::scanner::{Quote, SPACES, Scanner, is_line_end, is_padding};
+use super::text::{self, Parsed, Syntax};
 use crate::error::{Place, Result};
-use crate::{Decimal, ErrorKind};
+use crate::{Decimal, ErrorKind, spelling};
 
 pub(super) struct Delimited {
     pub delimiter: u8,
-    pub decimal: Decimal,
     /// The number of empty columns left of the table.
     pub margin: usize,
+    /// The number of columns, with those.
+    pub width: usize,
+    /// The header, where a later row with the same cells can only be the start of a joined file.
+    pub header: Vec<String>,
 }
 
 impl Syntax for Delimited {
@@ -31,39 +34,62 @@ impl Syntax for Delimited {
             }
             at = quote + 1;
             if self.starts_cell(&text[..quote]) {
-                let Some(length) = quoted_length(&text[at..]) else { return end };
-                at += length + 1;
+                match Quote::of(text, quote, self.delimiter, self.width) {
+                    Quote::Closed(length) => at += length + 1,
+                    Quote::Open => return end,
+                    Quote::Lone => {}
+                }
             }
         }
     }
 
-    fn parse(&self, block: &Block, modes: &[Mode]) -> Result<(Chunk, Option<u64>)> {
-        if let Some(chunk) = grid::parse(block, self.delimiter, self.decimal, self.margin, modes) {
-            return Ok((chunk, None));
+    fn parse(&self, block: &Block, modes: &[Mode]) -> Result<Parsed> {
+        if let Some(chunk) = grid::parse(block, self.delimiter, self.margin, &self.header, modes) {
+            return Ok(chunk.into());
         }
-        let mut chunk = Chunk::new(modes.len());
+        let mut parsed = Parsed::from(Chunk::new(modes.len()));
         let mut scanner = Scanner::new(&block.text, self.delimiter, block.line);
-        let mut empty_row = None;
+        scanner.width = self.width;
         while !scanner.rest.is_empty() {
-            let line = scanner.line;
+            let (line, chunk) = (scanner.line, &mut parsed.chunk);
             match scanner.skip_blank_line(modes.len() > 1) {
-                // In a table of one column, an empty line may have been meant as a missing value.
-                Some(has_cells) if has_cells || modes.len() == 1 => {
-                    empty_row = empty_row.or(Some(line))
+                Some(true) => parsed.blank_at_end.push(line),
+                Some(false) if modes.len() == 1 => {
+                    parsed.empty_lines.push((line, chunk.rows.count))
                 }
-                Some(_) => {}
+                Some(false) => {}
+                None if self.skip_header(&mut scanner) => {
+                    parsed.repeated_header.get_or_insert(line);
+                    // They were at the end of the file that came before.
+                    parsed.blank_at_end.clear();
+                }
                 None => {
-                    self.row(&mut scanner, modes, &mut chunk)
-                        .map_err(|kind| kind.at(Place::Line(line)))?;
+                    parsed.blank_at_end.drain(..).for_each(|line| chunk.push_blank(line, 1, modes));
+                    self.row(&mut scanner, modes, chunk).map_err(|it| it.at(Place::Line(line)))?;
                     chunk.rows.push(line, 1);
                 }
             }
         }
-        Ok((chunk, empty_row))
+        Ok(parsed)
     }
 }
 
 impl Delimited {
+    /// Passes a row that repeats the header, and says whether it did.
+    fn skip_header(&self, scanner: &mut Scanner) -> bool {
+        let (mut ahead, mut more) = (scanner.clone(), true);
+        let margin = std::iter::repeat_n("", self.margin);
+        let mut names = margin.chain(self.header.iter().map(String::as_str));
+        while more {
+            let name = names.next().unwrap_or_default();
+            let is_name = |cell: &[u8]| spelling::bare(&spelling::composed(cell)) == name;
+            if self.header.is_empty() || !ahead.cell(&mut more).is_ok_and(|cell| is_name(&cell)) {
+                return false;
+            }
+        }
+        names.next().is_none().then(|| *scanner = ahead).is_some()
+    }
+
     /// Whether a cell starts after `before`.
     fn starts_cell(&self, before: &[u8]) -> bool {
         let last = before.iter().rfind(|&&byte| byte == self.delimiter || !is_padding(byte));
@@ -89,13 +115,12 @@ impl Delimited {
             if !more {
                 return Err(wrong(index));
             }
-            if mode == Mode::Values
-                && self.decimal == Decimal::Point
+            if mode == Mode::Values(Some(Decimal::Point))
                 && let Some(value) = scanner.number(&mut more)
             {
                 cells.push_number(value);
             } else {
-                text::push(cells, &scanner.cell(&mut more)?, mode, self.decimal);
+                text::push(cells, &scanner.cell(&mut more)?, mode);
             }
         }
         let (mut seen, mut found) = (modes.len(), modes.len());

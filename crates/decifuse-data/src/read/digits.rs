@@ -31,7 +31,8 @@ const RECIPROCALS: [u64; MOST_DIGITS + 1] = {
 };
 
 /// The number in `text[cell]`, if it is like `-12.5` with `mark` for its point, and the byte after
-/// it is no digit. `None` leaves the cell to a general parser, so it may be given for any reason.
+/// it is no digit. `None` leaves the cell to a general parser, so it may be given for any reason,
+/// and is for `007`.
 #[inline(always)]
 pub(super) fn decimal(text: &[u8], cell: Range<usize>, mark: u8) -> Option<f64> {
     let is_negative = *text.get(cell.start)? == b'-';
@@ -44,6 +45,9 @@ pub(super) fn decimal(text: &[u8], cell: Range<usize>, mark: u8) -> Option<f64> 
     }
     let whole = head << (64 - 8 * whole_length);
     let size = if length == whole_length {
+        if head as u8 == 0 && length > 1 {
+            return None;
+        }
         value(whole) as i64 as f64
     } else {
         if (head >> (8 * whole_length)) as u8 != mark ^ b'0' {

@@ -3,8 +3,8 @@
 use decifuse_core::Note;
 
 use super::cells::Chunk;
+use crate::Decimal;
 use crate::error::Result;
-use crate::{DateOrder, Decimal};
 
 /// What is known of a table before its rows are read.
 #[derive(Default)]
@@ -14,13 +14,53 @@ pub(crate) struct Schema {
     pub fields: Vec<Field>,
     /// Whether the file names its columns.
     pub named: bool,
+    /// Whether it is a data frame, whose caller pairs its rows with others.
+    pub is_frame: bool,
     /// The column that the file declares to be the target.
     pub target: Option<usize>,
+    /// What separates the cells of delimited text. In other formats a number has no decimal mark.
+    pub delimiter: Option<u8>,
+    /// The empty columns left of the table.
+    pub margin: usize,
+    /// The decimal mark that the file's columns show, taken together.
     pub decimal: Option<Decimal>,
+    /// How far the first row, which was read as data, looks like a header.
+    pub header_doubt: HeaderDoubt,
+    pub gaps: Gaps,
     pub notes: Vec<Note>,
 }
 
+#[derive(Clone, Copy, Default, PartialEq, PartialOrd)]
+pub(crate) enum HeaderDoubt {
+    #[default]
+    None,
+    /// It is a header if the file is otherwise a row longer than its fellows.
+    Possible,
+    /// It is not to be taken for data unless such a length says so.
+    Likely,
+}
+
+/// The empty lines and rows that were passed over, though they may have been meant as rows.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Gaps {
+    pub count: u64,
+    /// The sum of the rows above each.
+    pub places: u64,
+}
+
+impl Gaps {
+    pub fn add(&mut self, count: u64, rows_above: u64) {
+        self.count += count;
+        self.places = self.places.wrapping_add(count.wrapping_mul(rows_above));
+    }
+}
+
 impl Schema {
+    /// The mode in which a column's numbers are read.
+    pub fn values(&self, column: usize) -> Mode {
+        Mode::Values(self.delimiter.map_or(Some(Decimal::Point), |_| self.fields[column].decimal))
+    }
+
     pub fn notes_in(&self, file: &str) -> Vec<Note> {
         self.notes.iter().map(|note| note.clone().within(file)).collect()
     }
@@ -33,6 +73,12 @@ pub(crate) struct Field {
     pub declared: Declared,
     /// Whether the column is among the inputs, in a file that lists them.
     pub is_input: Option<bool>,
+    /// Whether it is a data frame's row index, or a level of it.
+    pub is_index: bool,
+    /// The decimal mark that its own first cells show.
+    pub shown: Option<Decimal>,
+    /// The decimal mark that it is taken to have.
+    pub decimal: Option<Decimal>,
 }
 
 /// The type that a file gives a column.
@@ -43,19 +89,22 @@ pub(crate) enum Declared {
     Number,
     /// Every word is a category, even one that elsewhere means a missing value.
     Nominal,
-    /// Dates written as text.
-    Date(Option<DateOrder>),
+    /// Fractions that are shown as percentages.
+    Percent,
     /// Text, which may still spell dates or decorated numbers.
     Text,
     /// Dates held as days since 1970.
     Days,
+    /// Spans of time, of which so many make a day.
+    Ticks(f64),
 }
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Mode {
     Skip,
-    /// Cells that spell numbers become numbers.
-    Values,
+    /// Cells that spell numbers with this decimal mark become numbers. With none, it is a point,
+    /// and `1.234` stays a word. So does `007`, which may be a code.
+    Values(Option<Decimal>),
     /// Cells keep their spelling.
     Words,
 }
@@ -74,20 +123,10 @@ pub(crate) enum Expect<'a> {
 /// The rows of a table in one format.
 pub(super) trait Body: Send {
     /// Some more rows, about `blocks` times what suits the cache; no chunks at the end.
-    fn read(&mut self, modes: &[Mode], blocks: usize, notes: &mut Vec<Note>) -> Result<Vec<Chunk>>;
+    fn read(&mut self, modes: &[Mode], blocks: usize, schema: &mut Schema) -> Result<Vec<Chunk>>;
 
     /// About how many rows there are in all, going by those read so far, or 0.
     fn expected_rows(&self) -> u64;
 }
 
 pub(super) type Opened = (Schema, Box<dyn Body>);
-
-/// Runs another crate's decoder, which may meet a damaged file with a panic.
-#[cfg(any(feature = "parquet", feature = "xlsx"))]
-pub(super) fn contain_panics<T>(
-    format: &'static str,
-    decode: impl FnOnce() -> Result<T>,
-) -> Result<T> {
-    let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(decode));
-    outcome.unwrap_or_else(|_| Err(crate::ErrorKind::malformed(format, "it is damaged").into()))
-}

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use decifuse_core::{Note, check_count};
+use decifuse_core::check_count;
 
 use super::cells::{Cells, Chunk};
 use super::format::{Body, Declared, Field, Mode, Opened, Schema};
@@ -25,12 +25,15 @@ pub(super) fn open(frame: Arc<Frame>) -> Result<Opened> {
             Series::Coded(..) => Declared::Nothing,
             Series::Categories(..) => Declared::Nominal,
         };
-        fields.push(Field { name: clean(name), declared, is_input: None });
+        let (name, is_index) = (name.as_bytes(), fields.len() < frame.index.len());
+        let name = spelling::bare(&spelling::composed(name)).to_owned();
+        fields.push(Field { name, declared, is_index, ..Field::default() });
     }
     let schema = Schema {
         format: "a data frame".into(),
         fields,
         named: !frame.is_unnamed,
+        is_frame: true,
         ..Schema::default()
     };
     Ok((schema, Box::new(Remaining { frame, rows: 0..rows })))
@@ -42,7 +45,7 @@ struct Remaining {
 }
 
 impl Body for Remaining {
-    fn read(&mut self, modes: &[Mode], blocks: usize, _: &mut Vec<Note>) -> Result<Vec<Chunk>> {
+    fn read(&mut self, modes: &[Mode], blocks: usize, _: &mut Schema) -> Result<Vec<Chunk>> {
         let count = ((blocks << 16) / modes.len()).max(256).min(self.rows.len());
         let rows = self.rows.start..self.rows.start + count;
         self.rows.start = rows.end;
@@ -68,10 +71,10 @@ fn cells(series: &Series, rows: Range<usize>) -> Cells {
             let (mut cells, mut known) = (Cells::default(), foldhash::HashMap::default());
             for &code in &codes[rows] {
                 match usize::try_from(code).ok().and_then(|code| values.get(code)) {
-                    Some(Value::Text(word)) => {
-                        let code = *known.entry(code).or_insert_with(|| cells.intern(&clean(word)));
-                        cells.push_code(code);
-                    }
+                    Some(Value::Text(word)) => match known.get(&code) {
+                        Some(&code) => cells.push_code(code),
+                        None => _ = known.insert(code, cells.push_text(word.as_bytes())),
+                    },
                     Some(Value::Number(number)) => cells.push_number(*number),
                     None => cells.push_word(""),
                 }
@@ -79,9 +82,4 @@ fn cells(series: &Series, rows: Range<usize>) -> Cells {
             cells
         }
     }
-}
-
-/// The word as it would be read from a file.
-fn clean(word: &str) -> String {
-    spelling::bare(&spelling::composed(word.as_bytes())).to_owned()
 }

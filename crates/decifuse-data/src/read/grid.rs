@@ -14,12 +14,12 @@ use super::{digits, text};
 use crate::{Decimal, spelling};
 
 /// The rows of `block`, or `None` if it has anything that needs the [`Scanner`]: a blank or faulty
-/// row, or quotes around a delimiter, a line end or a quote.
+/// row, one that may be the `header` again, or quotes around a delimiter, a line end or a quote.
 pub(super) fn parse(
     block: &Block,
     delimiter: u8,
-    decimal: Decimal,
     margin: usize,
+    header: &[String],
     modes: &[Mode],
 ) -> Option<Chunk> {
     let grid = Grid::find(block, delimiter)?;
@@ -30,6 +30,14 @@ pub(super) fn parse(
     if table.end > grid.width || grid.column(0).any(is_blank) {
         return None;
     }
+    if let Some(name) = header.last().map(String::as_bytes)
+        && grid.column(table.end - 1).any(|cell| {
+            unquoted(&grid.text[cell])
+                .is_some_and(|it| it.strip_prefix("\u{feff}".as_bytes()).unwrap_or(it) == name)
+        })
+    {
+        return None;
+    }
     let has_quotes = memchr::memchr(b'"', grid.text).is_some();
     let mut chunk = Chunk::new(modes.len());
     for column in 0..grid.width {
@@ -38,7 +46,7 @@ pub(super) fn parse(
             Some(at) if modes[at] == Mode::Skip => {
                 !has_quotes || grid.column(column).all(|cell| unquoted(&grid.text[cell]).is_some())
             }
-            Some(at) => grid.read(column, modes[at], decimal, &mut chunk.columns[at]).is_some(),
+            Some(at) => grid.read(column, modes[at], &mut chunk.columns[at]).is_some(),
         };
         is_regular.then_some(())?;
     }
@@ -106,16 +114,24 @@ impl<'a> Grid<'a> {
         (0..self.rows).map(move |row| self.cell(row, column))
     }
 
-    fn read(&self, column: usize, mode: Mode, decimal: Decimal, cells: &mut Cells) -> Option<()> {
-        let mark = if decimal == Decimal::Point { b'.' } else { b',' };
-        let is_decimal = |cell| digits::decimal(self.text, cell, mark).is_some();
-        if mode == Mode::Values && self.column(column).take(8).any(is_decimal) {
+    fn read(&self, column: usize, mode: Mode, cells: &mut Cells) -> Option<()> {
+        let mark = match mode {
+            Mode::Values(Some(Decimal::Point)) => Some(b'.'),
+            Mode::Values(Some(Decimal::Comma)) => Some(b','),
+            // No text has this byte, so only whole numbers are read the quick way.
+            Mode::Values(None) => Some(0xff),
+            Mode::Skip | Mode::Words => None,
+        };
+        let has_decimals = |&mark: &u8| {
+            self.column(column).take(8).any(|cell| digits::decimal(self.text, cell, mark).is_some())
+        };
+        if let Some(mark) = mark.filter(has_decimals) {
             cells.numbers = vec![0.0; self.rows];
             if self.read_decimals(column, mark, &mut cells.numbers) {
                 return Some(());
             }
         }
-        self.read_others(column, mode, decimal, cells)
+        self.read_others(column, mode, cells)
     }
 
     /// Leaves NaN for each cell that is no plain decimal, and says whether there was none.
@@ -134,13 +150,7 @@ impl<'a> Grid<'a> {
 
     /// Sets the cells that have no number yet. A short word is worked out once, then looked up.
     #[inline(never)]
-    fn read_others(
-        &self,
-        column: usize,
-        mode: Mode,
-        decimal: Decimal,
-        cells: &mut Cells,
-    ) -> Option<()> {
+    fn read_others(&self, column: usize, mode: Mode, cells: &mut Cells) -> Option<()> {
         let mut known = foldhash::HashMap::<u128, u32>::default();
         for row in 0..self.rows {
             if !cells.number(row).is_nan() {
@@ -157,7 +167,7 @@ impl<'a> Grid<'a> {
                 continue;
             }
             let text = unquoted(&self.text[cell])?;
-            if let Some(number) = text::number(text, mode, decimal) {
+            if let Some(number) = text::number(text, mode) {
                 cells.numbers.resize(self.rows, f64::NAN);
                 cells.numbers[row] = number;
                 continue;

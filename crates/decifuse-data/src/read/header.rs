@@ -4,13 +4,13 @@ use std::collections::{HashMap, HashSet};
 
 use decifuse_core::{Note, NoteKind};
 
-use super::format::Expect;
+use super::format::{Expect, HeaderDoubt, Schema};
 use super::record::Record;
 use crate::error::{Place, Result};
 use crate::spelling::names::{self, Finder};
 use crate::spelling::number::Readings;
 use crate::spelling::{date, excerpt, is_missing_value};
-use crate::{DateOrder, Decimal, ErrorKind};
+use crate::{Decimal, ErrorKind};
 
 /// What the top cell of a column suggests, beside the cells below it.
 #[derive(Clone, Copy, PartialEq)]
@@ -47,8 +47,18 @@ const RULES: [fn(&Clues) -> Option<Verdict>; 6] = [
     |it| it.numbered_columns(),
 ];
 
-pub(super) fn is_header(records: &[Record], expect: Expect, notes: &mut Vec<Note>) -> Result<bool> {
-    let clues = Clues::of(&records[0], &records[1..], expect);
+pub(super) fn is_header(records: &[Record], expect: Expect, schema: &mut Schema) -> Result<bool> {
+    let (first, notes) = (&records[0], &mut schema.notes);
+    // Files that were joined repeat their header. Among words alone, so may a row of data.
+    let mut body = records[1..].to_vec();
+    let repeats = body.iter().filter(|row| row.cells == first.cells).count();
+    if first.could_head_again()
+        && !first.has_number()
+        && (10 * repeats < body.len() || body.iter().any(Record::has_number))
+    {
+        body.retain(|row| row.cells != first.cells);
+    }
+    let clues = Clues::of(first, &body, expect);
     let verdict = RULES.iter().find_map(|rule| rule(&clues)).unwrap_or(Verdict::Data);
     let text = excerpt(&clues.first.cells.join(","));
     let note = |reading| Note::new(NoteKind::Layout, format!("{text:?} is read as {reading}"));
@@ -64,7 +74,9 @@ pub(super) fn is_header(records: &[Record], expect: Expect, notes: &mut Vec<Note
             return Err(ErrorKind::AmbiguousHeader(text).at(Place::Line(clues.first.line)));
         }
     }
-    Ok(matches!(verdict, Verdict::Header | Verdict::OddHeader))
+    let is_header = matches!(verdict, Verdict::Header | Verdict::OddHeader);
+    schema.header_doubt = if is_header { HeaderDoubt::None } else { clues.doubt(verdict) };
+    Ok(is_header)
 }
 
 struct Clues<'a> {
@@ -196,6 +208,21 @@ impl<'a> Clues<'a> {
         is_header.then(|| self.header())
     }
 
+    /// pandas heads a column of labels `0`, and classes that were floats `0.0,1.0`.
+    fn doubt(&self, verdict: Verdict) -> HeaderDoubt {
+        let is_whole = |cell: &str| value(cell).is_some_and(|number| number.fract() == 0.0);
+        let are_names = !self.numbers.is_empty() && self.numbers.iter().all(|it| it.fract() == 0.0);
+        let has_its_like = |row: &Record| self.valued.iter().all(|&at| is_whole(row.cell(at)));
+        let counts = self.numbers.iter().zip(0..).all(|(&it, place)| it == f64::from(place));
+        match self.numbers.len() {
+            _ if verdict == Verdict::OddData => HeaderDoubt::Possible,
+            _ if !are_names || self.body.is_empty() => HeaderDoubt::None,
+            2.. if counts && !self.body.iter().any(has_its_like) => HeaderDoubt::Likely,
+            1 if !counts => HeaderDoubt::None,
+            _ => HeaderDoubt::Possible,
+        }
+    }
+
     fn header(&self) -> Verdict {
         if self.count_up() { Verdict::Header } else { Verdict::OddHeader }
     }
@@ -259,10 +286,7 @@ fn value(cell: &str) -> Option<f64> {
 }
 
 fn is_value(cell: &str) -> bool {
-    value(cell).is_some()
-        || [DateOrder::DayFirst, DateOrder::MonthFirst]
-            .iter()
-            .any(|&order| date::days(cell, Some(order)).is_some())
+    value(cell).is_some() || date::is_date(cell)
 }
 
 fn judge(first: &Record, body: &[Record], column: usize) -> Top {

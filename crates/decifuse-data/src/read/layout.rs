@@ -21,7 +21,7 @@ use crate::{Decimal, ErrorKind, ReadOptions, limits};
 const DELIMITERS: [(u8, &str); 5] =
     [(b'\t', "tab"), (b';', "semicolon"), (b'|', "bar"), (b',', "comma"), (SPACES, "space")];
 /// The delimiter of a table with one column. It is no byte of any text.
-const NO_DELIMITER: u8 = 0xff;
+pub(crate) const NO_DELIMITER: u8 = 0xff;
 /// The rows that are looked at: so many cells, but at least so many rows.
 const SAMPLE_CELLS: usize = 800;
 const SAMPLE_ROWS: usize = 24;
@@ -58,7 +58,8 @@ pub(super) fn open(mut blocks: Blocks, options: &ReadOptions, expect: Expect) ->
         _ => {}
     }
 
-    let mut schema = Schema { format: describe(delimiter), ..Schema::default() };
+    let mut schema =
+        Schema { format: describe(delimiter), delimiter: Some(delimiter), ..Schema::default() };
     let titles = if options.skip_lines.is_some() { 0 } else { count_titles(&records) };
     if let Some(title) = records[..titles].iter().find(|record| !record.is_comment()) {
         let (lines, from) = (counted(titles, "line"), excerpt(title.cells.join(" ").trim()));
@@ -68,27 +69,36 @@ pub(super) fn open(mut blocks: Blocks, options: &ReadOptions, expect: Expect) ->
     }
     records.drain(..titles);
     let has_row_names = mend_header(&mut records);
-    let margin = trim_empty_columns(&mut records);
+    schema.margin = trim_empty_columns(&mut records);
     schema.named = match options.header {
         Some(named) => named,
-        None => has_row_names || header::is_header(&records, expect, &mut schema.notes)?,
+        None => has_row_names || header::is_header(&records, expect, &mut schema)?,
     };
-    let name = |cell: &String| if schema.named { cell.clone() } else { String::new() };
-    schema.fields = records[0]
-        .cells
-        .iter()
-        .map(|cell| Field { name: name(cell), ..Field::default() })
-        .collect();
-
     let body = &records[usize::from(schema.named)..];
-    schema.decimal = options.decimal.or_else(|| find_decimal(body, delimiter));
-    let start = match body.first() {
-        Some(record) => record.start,
-        None => end_of_first(head, records[0].start, delimiter),
+    schema.decimal = find_decimal(body, delimiter);
+    let field = |(column, name): (usize, &String)| {
+        let shown = number::decimal_mark(marked(body.iter().map(|row| row.cell(column))));
+        let name = if schema.named { name.clone() } else { String::new() };
+        Field { name, shown, decimal: shown.or(schema.decimal), ..Field::default() }
     };
+    schema.fields = records[0].cells.iter().enumerate().map(field).collect();
+
+    let below_header = end_of_first(head, records[0].start, delimiter);
+    let start = body.first().map_or(below_header, |record| record.start);
+    let gap = blocks::lines(head.get(below_header..start).unwrap_or_default());
+    let is_row = |line: &&[u8]| line.contains(&delimiter) || schema.fields.len() == 1;
+    let gaps = gap.filter(is_row).count();
+    schema.gaps.add(gaps as u64, 0);
     blocks.skip(start);
-    let decimal = schema.decimal.unwrap_or(Decimal::Point);
-    Ok((schema, text::body(blocks, Delimited { delimiter, decimal, margin })))
+    let is_told_apart = schema.named && records[0].could_head_again();
+    let header = if is_told_apart { records.swap_remove(0).cells } else { Vec::new() };
+    let syntax = Delimited {
+        delimiter,
+        margin: schema.margin,
+        width: schema.margin + schema.fields.len(),
+        header,
+    };
+    Ok((schema, text::body(blocks, syntax)))
 }
 
 /// Passes `count` lines, any blank ones, and Excel's `sep=;` line, whose delimiter it returns.
@@ -326,13 +336,14 @@ fn trim_empty_columns(records: &mut [Record]) -> usize {
     margin
 }
 
+/// The decimal mark that the first rows show. Between commas, a plain `1.234` shows a point too.
 fn find_decimal(body: &[Record], delimiter: u8) -> Option<Decimal> {
-    let cells =
-        || body.iter().flat_map(|record| &record.cells).filter(|cell| cell.contains(['.', ',']));
-    let has_point = |cell: &String| number::plain(cell.as_bytes()).is_some();
-    if !cells().any(|cell| cell.contains(',')) {
-        return cells().any(has_point).then_some(Decimal::Point);
-    }
-    let mark = number::decimal_mark(cells().map(|cell| Readings::of(cell)));
-    mark.or((delimiter == b',' && cells().any(has_point)).then_some(Decimal::Point))
+    let cells = || body.iter().flat_map(|record| &record.cells).map(String::as_str);
+    let has_point = |cell: &str| cell.contains('.') && number::plain(cell.as_bytes()).is_some();
+    number::decimal_mark(marked(cells()))
+        .or_else(|| (delimiter == b',' && cells().any(has_point)).then_some(Decimal::Point))
+}
+
+fn marked<'a>(cells: impl Iterator<Item = &'a str>) -> impl Iterator<Item = Readings> {
+    cells.filter(|cell| cell.contains(['.', ','])).map(Readings::of)
 }

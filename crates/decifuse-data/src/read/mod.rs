@@ -11,7 +11,8 @@ mod grid;
 mod header;
 mod layout;
 pub(crate) mod npy;
-pub(crate) mod npz;
+#[cfg(any(feature = "parquet", feature = "xlsx"))]
+mod panics;
 #[cfg(feature = "parquet")]
 mod parquet;
 mod record;
@@ -19,15 +20,20 @@ mod scanner;
 mod text;
 #[cfg(feature = "xlsx")]
 mod xlsx;
+pub(crate) mod zip;
 
 use decifuse_core::Note;
 
 use self::cells::Chunk;
 use self::format::{Body, Opened};
-pub(crate) use self::format::{Declared, Expect, Mode, Schema};
+pub(crate) use self::format::{Declared, Expect, Gaps, HeaderDoubt, Mode, Schema};
+pub(crate) use self::layout::NO_DELIMITER;
+#[cfg(feature = "parquet")]
+use self::parquet::open_folder;
 use crate::error::{Result, in_file};
 use crate::input::{Content, Window};
 use crate::spelling::names;
+use crate::spelling::number::{self, Readings};
 use crate::{ErrorKind, Input, ReadOptions, limits};
 
 /// An open table.
@@ -43,15 +49,36 @@ pub(crate) struct Reader {
 impl Reader {
     pub fn open(input: &Input, options: &ReadOptions, expect: Expect) -> Result<Self> {
         in_file(input.name(), || {
-            let (mut schema, body) = match input.as_frame() {
-                Some(frame) => frame::open(frame)?,
-                None => open(input.open()?, options, expect)?,
+            let (mut schema, body) = match (input.as_frame(), input.as_folder()) {
+                (Some(frame), _) => frame::open(frame)?,
+                (_, Some(folder)) => open_folder(folder, expect)?,
+                _ => open(zip::unpacked(input.open()?)?, options, expect)?,
             };
             limits::COLUMNS.check(schema.fields.len())?;
             schema.decimal = options.decimal.or(schema.decimal);
-            let modes = vec![Mode::Values; schema.fields.len()];
+            let mut is_leading = true;
+            for field in &mut schema.fields {
+                field.decimal = options.decimal.or(field.decimal);
+                let is_named_so =
+                    names::is_index(&field.name) && (is_leading || !field.name.is_empty());
+                field.is_index |= schema.named && is_named_so;
+                is_leading &= field.is_index;
+            }
+            let modes = (0..schema.fields.len()).map(|column| schema.values(column)).collect();
             Ok(Self { file: input.name().to_owned(), schema, modes, body, rows: 0 })
         })
+    }
+
+    /// Opens again an input that had `width` columns.
+    pub fn reopen(
+        input: &Input,
+        options: &ReadOptions,
+        expect: Expect,
+        width: usize,
+    ) -> Result<Self> {
+        let reader = Self::open(input, options, expect)?;
+        let changed = || ErrorKind::Shape("it changed while it was being read".into());
+        if reader.modes.len() == width { Ok(reader) } else { Err(changed().in_file(input.name())) }
     }
 
     /// A distinct name for each column.
@@ -84,7 +111,7 @@ impl Reader {
         let mut all = Chunk::new(self.modes.len());
         in_file(&self.file, || {
             while is_to_the_end || all.rows.count == 0 {
-                let mut chunks = self.body.read(&self.modes, blocks, &mut self.schema.notes)?;
+                let mut chunks = self.body.read(&self.modes, blocks, &mut self.schema)?;
                 match chunks.len() {
                     0 => break,
                     1 if all.rows.count == 0 && !is_to_the_end => all = chunks.remove(0),
@@ -99,6 +126,11 @@ impl Reader {
             }
             Ok(())
         })?;
+        if self.schema.decimal.is_none() {
+            let words = all.columns.iter().flat_map(|cells| cells.words.iter().take(1000));
+            let marked = words.filter(|word| word.contains(['.', ',']));
+            self.schema.decimal = number::decimal_mark(marked.map(|word| Readings::of(word)));
+        }
         all.rows.first = self.rows;
         self.rows += all.rows.count as u64;
         Ok(all)
@@ -113,11 +145,11 @@ fn open(content: Content, options: &ReadOptions, expect: Expect) -> Result<Opene
         magic if magic.starts_with(npy::MAGIC) => {
             Ok(npy::Array::open(content.into_window()?)?.into_table()?)
         }
-        magic if magic.starts_with(npz::MAGIC) => {
+        magic if magic.starts_with(zip::MAGIC) => {
             open_archive(content.into_window()?, options, expect)
         }
         #[cfg(feature = "parquet")]
-        [b'P', b'A', b'R', b'1', ..0x20, ..] => parquet::open(content.into_window()?),
+        [b'P', b'A', b'R', b'1', ..0x20, ..] => parquet::open(content.into_window()?, expect),
         #[cfg(not(feature = "parquet"))]
         [b'P', b'A', b'R', b'1', ..0x20, ..] => {
             unsupported("Parquet", "build with the feature `parquet`")
@@ -141,14 +173,20 @@ fn open(content: Content, options: &ReadOptions, expect: Expect) -> Result<Opene
     }
 }
 
+#[cfg(not(feature = "parquet"))]
+fn open_folder(_: &std::path::Path, _: Expect) -> Result<Opened> {
+    let remedy = "name a file in it, or for Parquet parts build with the feature `parquet`";
+    Err(ErrorKind::Unsupported { what: "a folder".into(), remedy }.into())
+}
+
 #[cfg_attr(not(feature = "xlsx"), expect(unused_variables))]
 fn open_archive(window: Window, options: &ReadOptions, expect: Expect) -> Result<Opened> {
-    let mut archive = npz::Archive::open(window.clone())?;
+    let mut archive = zip::Archive::open(window.clone())?;
     if !archive.is_workbook() {
         return npy::Array::open(archive.labels()?)?.into_table();
     }
     #[cfg(feature = "xlsx")]
-    return xlsx::open(window, options, expect);
+    return archive.verify().and_then(|()| xlsx::open(window, options, expect));
     #[cfg(not(feature = "xlsx"))]
     Err(ErrorKind::Unsupported {
         what: "a workbook".into(),

@@ -3,7 +3,6 @@
 use std::io::Read;
 use std::ops::Range;
 
-use decifuse_core::Note;
 use npyz::{DType, Endianness, NpyHeader, Order};
 
 use super::cells::{Cells, Chunk};
@@ -11,7 +10,7 @@ use super::format::{Body, Field, Mode, Opened, Schema};
 use super::text;
 use crate::error::Result;
 use crate::input::Window;
-use crate::{Decimal, ErrorKind, limits};
+use crate::{ErrorKind, limits};
 
 pub(crate) const MAGIC: &[u8] = b"\x93NUMPY";
 
@@ -149,7 +148,6 @@ impl Array {
                     &mut cells,
                     bytes.split(|&byte| byte == 0).next().unwrap_or(bytes),
                     mode,
-                    Decimal::Point,
                 );
                 continue;
             }
@@ -162,7 +160,7 @@ impl Array {
                 .take_while(|&point| point != 0);
             let word: String =
                 points.map(|point| char::from_u32(point).unwrap_or('\u{fffd}')).collect();
-            text::push(&mut cells, word.as_bytes(), mode, Decimal::Point);
+            text::push(&mut cells, word.as_bytes(), mode);
         }
         Ok(cells)
     }
@@ -189,7 +187,7 @@ impl Body for Table {
     fn expected_rows(&self) -> u64 {
         self.array.rows as u64
     }
-    fn read(&mut self, modes: &[Mode], blocks: usize, _: &mut Vec<Note>) -> Result<Vec<Chunk>> {
+    fn read(&mut self, modes: &[Mode], blocks: usize, _: &mut Schema) -> Result<Vec<Chunk>> {
         let array = &mut self.array;
         let count = ((blocks << 17) / (array.columns * array.element.size.max(8))).max(1);
         let rows = self.next..array.rows.min(self.next + count);

@@ -1,8 +1,10 @@
 //! One of the first rows of a text, as the rules on layout see it.
 
+use crate::spelling::names;
 use crate::spelling::number::Readings;
 
 /// A row that is not blank.
+#[derive(Clone)]
 pub(super) struct Record {
     pub cells: Vec<String>,
     pub line: u64,
@@ -25,6 +27,14 @@ impl Record {
 
     pub fn has_number(&self) -> bool {
         self.cells.iter().any(|cell| Readings::of(cell).is_number())
+    }
+
+    /// Whether, as a header, it could be told from data if it came again.
+    pub fn could_head_again(&self) -> bool {
+        match &self.cells[..] {
+            [name] => name.len() > 1 && (names::is_truth(name) || names::is_prediction(name)),
+            names => names.iter().any(|name| !name.is_empty() && !Readings::of(name).is_number()),
+        }
     }
 
     pub fn is_comment(&self) -> bool {

@@ -2,9 +2,9 @@
 
 use std::borrow::Cow;
 
-use memchr::{memchr, memchr2};
+use memchr::{memchr, memchr_iter, memchr2};
 
-use super::blocks::count_lines;
+use super::blocks::{count_lines, last_line_end, lines};
 use crate::ErrorKind;
 use crate::spelling::number;
 
@@ -12,15 +12,19 @@ use crate::spelling::number;
 pub(super) const SPACES: u8 = b' ';
 
 /// Reads cells one by one. Each call says through `more` whether its row goes on.
+#[derive(Clone)]
 pub(super) struct Scanner<'a> {
+    text: &'a [u8],
     pub rest: &'a [u8],
     pub line: u64,
+    /// The fewest cells that a row has, as far as is known.
+    pub width: usize,
     delimiter: u8,
 }
 
 impl<'a> Scanner<'a> {
     pub fn new(text: &'a [u8], delimiter: u8, line: u64) -> Self {
-        Self { rest: text, line, delimiter }
+        Self { text, rest: text, line, width: 0, delimiter }
     }
 
     /// Passes a line with nothing in its cells, and says whether it had any cells.
@@ -50,8 +54,9 @@ impl<'a> Scanner<'a> {
     #[inline(always)]
     pub fn number(&mut self, more: &mut bool) -> Option<f64> {
         let (value, length) = number::prefix(self.rest)?;
-        let rest = &self.rest[length..];
-        if !rest.first().is_none_or(|&byte| byte == self.delimiter || is_line_end(byte)) {
+        let (text, rest) = self.rest.split_at(length);
+        let is_whole = rest.first().is_none_or(|&byte| byte == self.delimiter || is_line_end(byte));
+        if !is_whole || number::is_padded(text) {
             return None;
         }
         self.rest = rest;
@@ -64,9 +69,13 @@ impl<'a> Scanner<'a> {
         let start = self.rest;
         let mut quoted = None;
         if let Some(inside) = start.strip_prefix(b"\"") {
-            let length = quoted_length(inside).ok_or(ErrorKind::OpenQuote)?;
-            quoted = Some(&inside[..length]);
-            self.rest = &inside[length + 1..];
+            match Quote::of(self.text, self.text.len() - start.len(), self.delimiter, self.width) {
+                Quote::Closed(length) => {
+                    (quoted, self.rest) = (Some(&inside[..length]), &inside[length + 1..]);
+                }
+                Quote::Open if self.delimiter != b'\t' => return Err(ErrorKind::OpenQuote),
+                Quote::Open | Quote::Lone => {}
+            }
         }
         let ends = |b: u8| {
             b == self.delimiter || is_line_end(b) || (b == b'\t' && self.delimiter == SPACES)
@@ -125,8 +134,55 @@ impl<'a> Scanner<'a> {
     }
 }
 
-/// The length of a quoted cell's text, from just past its opening mark.
-pub(super) fn quoted_length(text: &[u8]) -> Option<usize> {
+/// What a quotation mark at the start of a cell turns out to be.
+pub(super) enum Quote {
+    /// The start of a quoted cell, whose text has this length.
+    Closed(usize),
+    /// Not closed in the text at hand.
+    Open,
+    /// A character like any other. Tab-separated text is often written with no quoting at all.
+    Lone,
+}
+
+impl Quote {
+    /// Judges the mark at `text[at]`, in a table of at least `width` columns.
+    pub fn of(text: &[u8], at: usize, delimiter: u8, width: usize) -> Self {
+        let after = &text[at + 1..];
+        let length = quoted_length(after);
+        if delimiter == b'\t' {
+            let inside = &after[..length.unwrap_or(after.len())];
+            let next = after.iter().skip(inside.len() + 1).find(|&&byte| byte != b' ');
+            if next.is_some_and(|&byte| byte != b'\t' && !is_line_end(byte)) {
+                return Self::Lone;
+            }
+            let line = &text[last_line_end(&text[..at]).unwrap_or(0)..];
+            if last_line_end(inside).is_some()
+                && are_rows(line, 1 + count_lines(inside).min(2), width)
+            {
+                return Self::Lone;
+            }
+        }
+        length.map_or(Self::Open, Self::Closed)
+    }
+}
+
+/// Whether the first `count` lines are whole tab-separated rows that start alike. A pair of marks
+/// across them would swallow rows.
+fn are_rows(text: &[u8], count: u64, width: usize) -> bool {
+    let starts_with_number = |line: &[u8]| {
+        let first = line.split(|&byte| byte == b'\t').next().unwrap_or_default();
+        number::plain(
+            first.strip_prefix(b"\"").and_then(|it| it.strip_suffix(b"\"")).unwrap_or(first),
+        )
+        .is_some()
+    };
+    lines(text).take(count as usize).filter(|line| !is_line_end(line[0])).all(|line| {
+        1 + memchr_iter(b'\t', line).count() >= width.max(2)
+            && starts_with_number(line) == starts_with_number(text)
+    })
+}
+
+fn quoted_length(text: &[u8]) -> Option<usize> {
     let mut at = 0;
     loop {
         at += memchr(b'"', &text[at..])?;

@@ -6,14 +6,17 @@ use calamine::{DataRef, Reader, SheetType, SheetVisible, Xlsx};
 use decifuse_core::{Note, NoteKind};
 
 use super::blocks::Blocks;
-use super::format::{Expect, Opened, contain_panics};
-use super::layout;
+use super::format::{Declared, Expect, Opened};
+use super::{layout, panics};
 use crate::error::Result;
 use crate::input::Window;
 use crate::spelling::{listed, names};
-use crate::{Decimal, ErrorKind, ReadOptions, limits};
+use crate::{ErrorKind, ReadOptions, limits};
 
 const FORMAT: &str = "as a workbook";
+
+/// Put before text, so that it is not scanned as a number. It is stripped as padding is.
+const TEXT_MARK: char = '\u{feff}';
 
 type Workbook = Xlsx<BufReader<Window>>;
 
@@ -22,7 +25,7 @@ fn malformed(reason: impl ToString) -> ErrorKind {
 }
 
 pub(super) fn open(window: Window, options: &ReadOptions, expect: Expect) -> Result<Opened> {
-    let (name, others, sheet) = contain_panics(FORMAT, || choose(window, options))?;
+    let (name, others, sheet) = panics::contain(FORMAT, || choose(window, options))?;
     let options = ReadOptions { delimiter: Some("comma".into()), ..options.clone() };
     let (mut schema, body) = layout::open(
         Blocks::new(Box::new(Cursor::new(sheet.padded()?)), 0, None),
@@ -30,9 +33,14 @@ pub(super) fn open(window: Window, options: &ReadOptions, expect: Expect) -> Res
         expect,
     )?;
     schema.format = format!("sheet {name:?} of a workbook");
-    schema.decimal = schema
-        .decimal
-        .filter(|&mark| mark == Decimal::Comma || options.decimal.is_some() || sheet.has_fraction);
+    (schema.delimiter, schema.decimal) = (None, None);
+    let left = sheet.left() as usize + schema.margin;
+    for (field, column) in schema.fields.iter_mut().zip(left..) {
+        (field.shown, field.decimal) = (None, None);
+        if sheet.percent_lead.get(column).is_some_and(|&lead| lead > 0) {
+            field.declared = Declared::Percent;
+        }
+    }
     if !others.is_empty() {
         let text = format!("read the sheet {name:?}, and not {}", listed(&others));
         schema.notes.push(Note::new(NoteKind::Layout, text).advise("sheet", "{} names another"));
@@ -80,7 +88,8 @@ struct Sheet {
     text: Vec<u8>,
     rows: Vec<Row>,
     cells: usize,
-    has_fraction: bool,
+    /// For each column, how many more of its numbers are shown as percentages than are not.
+    percent_lead: Vec<i64>,
 }
 
 struct Row {
@@ -94,12 +103,20 @@ impl Sheet {
     fn read(book: &mut Workbook, name: &str) -> Result<Self> {
         let mut cells = book.worksheet_cells_reader(name).map_err(malformed)?;
         let mut sheet = Self::default();
-        while let Some(cell) = cells.next_cell().map_err(malformed)? {
+        let formats = cells.styles().iter().map(|style| style.number_format.as_ref());
+        let are_percent: Vec<bool> =
+            formats.map(|format| format.is_some_and(|it| is_percent(&it.format_code))).collect();
+        while let Some((cell, style)) = cells.next_cell_with_style_id().map_err(malformed)? {
             let ((index, column), value) = (cell.get_position(), cell.get_value());
             if matches!(value, DataRef::Empty) {
                 continue;
             }
             limits::COLUMNS.check(column)?;
+            if let DataRef::Float(_) | DataRef::Int(_) = value {
+                let lead = &mut sheet.percent_lead;
+                lead.resize(lead.len().max(column as usize + 1), 0);
+                lead[column as usize] += if are_percent.get(style) == Some(&true) { 1 } else { -1 };
+            }
             let commas = match sheet.rows.last() {
                 Some(row) if row.index == index && row.last_column < column => {
                     column - row.last_column
@@ -130,7 +147,9 @@ impl Sheet {
         let out = &mut self.text;
         // Line numbers in messages are the sheet's row numbers only if no cell spans lines.
         let mut text = |text: &str| {
-            write!(out, "\"{}\"", text.replace('"', "\"\"").replace(['\r', '\n'], " "))
+            let text = text.replace('"', "\"\"").replace(['\r', '\n'], " ");
+            let text = text.trim();
+            if text.is_empty() { Ok(()) } else { write!(out, "\"{TEXT_MARK}{text}\"") }
         };
         match value {
             DataRef::SharedString(word) => text(word),
@@ -140,7 +159,6 @@ impl Sheet {
             DataRef::Bool(truth) => text(if *truth { "TRUE" } else { "FALSE" }),
             DataRef::Int(number) => write!(out, "{number}"),
             DataRef::Float(number) => {
-                self.has_fraction |= number.fract() != 0.0;
                 let mut buffer = zmij::Buffer::new();
                 let text = buffer.format(*number);
                 out.write_all(text.strip_suffix(".0").unwrap_or(text).as_bytes())
@@ -160,22 +178,35 @@ impl Sheet {
         }
     }
 
+    fn left(&self) -> u32 {
+        self.rows.iter().map(|row| row.first_column).min().unwrap_or(0)
+    }
+
     /// The text, with each row on the line of its number and all of one length.
     fn padded(&self) -> Result<Vec<u8>> {
-        let left = self.rows.iter().map(|row| row.first_column).min().unwrap_or(0);
+        let left = self.left();
         let right = self.rows.iter().map(|row| row.last_column).max().unwrap_or(0);
         let lines = self.rows.last().map_or(0, |row| row.index as usize);
-        let size = self.text.len() + lines + self.rows.len() * (right - left) as usize;
+        let size = self.text.len() + (lines + 1) * (right - left + 1) as usize;
         limits::SHEET.check(size)?;
         let (mut text, mut start, mut line) = (Vec::new(), 0, 0);
         text.try_reserve(size)?;
         for row in &self.rows {
             let run = |byte: u8, count: u32| std::iter::repeat_n(byte, count as usize);
-            text.extend(run(b'\n', row.index - line).chain(run(b',', row.first_column - left)));
+            // Below the first row, an empty one may be a row of the table.
+            for _ in line..row.index {
+                text.extend(run(b',', if line == 0 { 0 } else { right - left }).chain([b'\n']));
+            }
+            text.extend(run(b',', row.first_column - left));
             text.extend(&self.text[start..row.end]);
-            text.extend(run(b',', right - row.last_column));
-            (start, line) = (row.end, row.index);
+            text.extend(run(b',', right - row.last_column).chain([b'\n']));
+            (start, line) = (row.end, row.index + 1);
         }
         Ok(text)
     }
+}
+
+/// Whether a number format shows a hundred times the number. A quoted or escaped sign does not.
+fn is_percent(format: &str) -> bool {
+    format.split('"').step_by(2).any(|part| part.replace("\\%", "").contains('%'))
 }

@@ -4,15 +4,12 @@ use jiff::SignedDuration;
 use jiff::civil::{self, Time};
 use jiff::fmt::strtime::BrokenDownTime;
 
-use crate::DateOrder;
-
 pub(crate) const SECONDS_A_DAY: f64 = 86_400.0;
 
-const UNAMBIGUOUS: [&str; 10] = [
+const UNAMBIGUOUS: [&str; 9] = [
     "%Y-%m-%d",
     "%Y/%m/%d",
     "%Y.%m.%d",
-    "%d.%m.%Y",
     "%d %b %Y",
     "%d %B %Y",
     "%d-%b-%Y",
@@ -20,30 +17,44 @@ const UNAMBIGUOUS: [&str; 10] = [
     "%b %d, %Y",
     "%B %d, %Y",
 ];
-const DAY_FIRST: [&str; 3] = ["%d/%m/%Y", "%d-%m-%Y", "%d/%m/%y"];
-const MONTH_FIRST: [&str; 3] = ["%m/%d/%Y", "%m-%d-%Y", "%m/%d/%y"];
+const DAY_FIRST: [&str; 4] = ["%d/%m/%Y", "%d.%m.%Y", "%d-%m-%Y", "%d/%m/%y"];
+const MONTH_FIRST: [&str; 4] = ["%m/%d/%Y", "%m.%d.%Y", "%m-%d-%Y", "%m/%d/%y"];
 const TIMES: [&str; 4] = ["%H:%M:%S%.f", "%H:%M", "%I:%M:%S %p", "%I:%M %p"];
 const OFFSETS: [&str; 3] = ["%:z", "%z", "%:::z"];
 
-/// The days from 1970 to the date in `word`, with any time of day as a fraction.
-pub(crate) fn days(word: &str, order: Option<DateOrder>) -> Option<f64> {
+/// The days from 1970 to the date in `word`, with any time of day as a fraction: if the day comes
+/// first, and if the month does.
+pub(crate) fn readings(word: &str) -> [Option<f64>; 2] {
     if !(6..=48).contains(&word.len()) || word.bytes().filter(u8::is_ascii_digit).count() < 3 {
-        return None;
+        return [None; 2];
     }
     if word.len() == 7 && word.as_bytes()[4] == b'-' {
-        return days(&format!("{word}-01"), None);
+        return readings(&format!("{word}-01"));
     }
-    let ordered: &[&str] = match order {
-        Some(DateOrder::DayFirst) => &DAY_FIRST,
-        Some(DateOrder::MonthFirst) => &MONTH_FIRST,
-        None => &[],
+    let read = |formats: &[&str]| {
+        formats.iter().find_map(|format| {
+            let (parsed, length) = BrokenDownTime::parse_prefix(format, word).ok()?;
+            let date = parsed.to_date().ok().filter(|date| date.year() >= 1000)?;
+            Some(days(date, time(word.get(length..)?)?))
+        })
     };
-    ordered.iter().chain(&UNAMBIGUOUS).find_map(|format| {
-        let (parsed, length) = BrokenDownTime::parse_prefix(format, word).ok()?;
-        let date = parsed.to_date().ok().filter(|date| date.year() >= 1000)?;
-        let since = date.duration_since(civil::date(1970, 1, 1)) + time(word.get(length..)?)?;
-        Some(since.as_secs_f64() / SECONDS_A_DAY)
-    })
+    let is_ordered = word.bytes().take(3).any(|byte| matches!(byte, b'/' | b'.' | b'-'));
+    let ordered = is_ordered.then(|| [read(&DAY_FIRST), read(&MONTH_FIRST)]);
+    ordered.filter(|days| *days != [None; 2]).unwrap_or_else(|| [read(&UNAMBIGUOUS); 2])
+}
+
+pub(crate) fn is_date(word: &str) -> bool {
+    readings(word) != [None; 2]
+}
+
+/// Whether a date is written as `31.01.2024` is, which nearly always has the day first.
+pub(crate) fn is_dotted(word: &str) -> bool {
+    word.bytes().take(3).any(|byte| byte == b'.')
+}
+
+/// The days from 1970 to `time` after the start of `date`.
+pub(crate) fn days(date: civil::Date, time: SignedDuration) -> f64 {
+    (date.duration_since(civil::date(1970, 1, 1)) + time).as_secs_f64() / SECONDS_A_DAY
 }
 
 /// The time since midnight, in UTC if an offset is given.

@@ -15,6 +15,23 @@ pub(crate) fn plain(bytes: &[u8]) -> Option<f64> {
     prefix(bytes).filter(|&(_, length)| length == bytes.len()).map(|(value, _)| value)
 }
 
+/// Like [`plain`], except for longer numbers: those are identifiers, whose end an f64 would lose.
+pub(crate) fn exact(word: &str) -> Option<f64> {
+    plain(word.as_bytes()).filter(|value| value.abs() < 1e15)
+}
+
+/// Whether `text` is digits with a zero in front, as a code may be.
+#[inline(always)]
+pub(crate) fn is_padded(text: &[u8]) -> bool {
+    matches!(text, [b'0', _, ..]) && text.iter().all(u8::is_ascii_digit)
+}
+
+/// Whether the point of a plain number could be a thousands mark.
+#[inline(always)]
+pub(crate) fn may_be_grouped(text: &[u8]) -> bool {
+    matches!(text, [.., b'.', _, _, _])
+}
+
 /// Like [`plain`], with a comma for the point.
 pub(crate) fn plain_with_comma(bytes: &[u8]) -> Option<f64> {
     let mut buffer = [0; 32];
@@ -29,7 +46,7 @@ pub(crate) fn plain_with_comma(bytes: &[u8]) -> Option<f64> {
     plain(swapped)
 }
 
-/// The shortest text that reads back as `value`, so that `1`, `1.0` and `01` are one category.
+/// The shortest text that reads back as `value`.
 pub(crate) fn canonical(value: f64) -> String {
     let mut buffer = zmij::Buffer::new();
     let text = buffer.format(value + 0.0);
@@ -40,8 +57,8 @@ pub(crate) fn canonical(value: f64) -> String {
 /// percent signs, and accountants' negatives.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Readings {
-    point: Option<f64>,
-    comma: Option<f64>,
+    pub point: Option<f64>,
+    pub comma: Option<f64>,
 }
 
 impl Readings {

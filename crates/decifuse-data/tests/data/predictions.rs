@@ -188,8 +188,9 @@ fn ids_that_disagree_are_refused_or_matched() {
 #[test]
 fn labels_name_unnamed_classes_and_members_add_rare_ones() {
     let three = "0.5,0.3,0.2\n0.1,0.8,0.1\n0.2,0.2,0.6\n";
+    assert_eq!(labelled(three, "0\n2\n0\n1\n", "").unwrap().labels, [2, 0, 1]);
     assert_fails(
-        labelled(three, "0\n2\n0\n1\n", ""),
+        labelled(three, "1\n2\n0\n1\n", ""),
         &["labels.csv", "row 4", "row 3", "--header"],
     );
     let data = labelled(&format!("0,1,2\n{three}"), "kind\n3\n1\n2\n", "").unwrap();

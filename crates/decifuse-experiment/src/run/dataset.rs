@@ -1,6 +1,6 @@
 //! One data set, read and split.
 
-use decifuse::data::{Encoder, Input};
+use decifuse::data::Input;
 use decifuse::stages::{Fitting, Rows, Supplied, TrainingData};
 use decifuse::{
     Classes, Dataset, Ensemble, LabelledProfiles, Note, RejectOptions, Rule, Seed, Table,
@@ -55,11 +55,11 @@ impl SplitDataset {
         let data = Dataset::read(input, &source.options)?;
         let rows = Rows::of(&data)?;
         let columns = data.features.columns().iter();
-        let mut content: Vec<_> = columns
-            .map(|column| hash(&(column.numbers(), column.categories().map(Vec::from_iter))))
+        let content = columns
+            .map(|it| {
+                hash(&(it.name(), it.kind(), it.numbers(), it.categories().map(Vec::from_iter)))
+            })
             .collect();
-        // The encoder holds the columns' names and types, and the order of their categories.
-        content.push(hash(&Encoder::fit(&data.features, rows.indices())?));
         Self::new(
             source,
             experiment,

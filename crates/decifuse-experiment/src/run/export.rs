@@ -3,23 +3,57 @@
 use std::path::{Path, PathBuf};
 
 use super::Run;
-use super::dataset::SplitDataset;
+use super::folder::{Folder, PROFILES};
+use super::output::csv;
 use crate::Result;
+
+/// Where one data set's files go.
+struct Export {
+    dataset: usize,
+    labels: PathBuf,
+    /// For each pool, a file for each member.
+    members: Vec<Vec<PathBuf>>,
+}
 
 impl Run {
     /// Writes `profiles/DATASET/labels.csv` and `profiles/DATASET/POOL/MEMBER.csv`, after
     /// [`fill`](Self::fill). They hold each row that the first repeat tests, in input order.
     pub fn export_profiles(&self) -> Result<()> {
-        let folders = file_names(self.sets.iter().map(|set| &set.name));
-        for (index, (set, folder)) in
-            self.sets.iter().zip(folders).enumerate().filter(|(_, (set, _))| set.table().is_some())
-        {
-            self.export_set(index, set, &Path::new("profiles").join(folder))?;
-        }
-        Ok(())
+        self.export(&mut self.open_folder(true)?)
     }
 
-    fn export_set(&self, index: usize, set: &SplitDataset, folder: &Path) -> Result<()> {
+    pub(super) fn export(&self, folder: &mut Folder) -> Result<()> {
+        self.check_exports(folder)?;
+        self.exports().try_for_each(|export| self.export_set(&export, folder))
+    }
+
+    pub(super) fn check_exports(&self, folder: &Folder) -> Result<()> {
+        let mut files =
+            self.exports().flat_map(|it| it.members.into_iter().flatten().chain([it.labels]));
+        files.try_for_each(|name| folder.check_extra(&name))
+    }
+
+    fn exports(&self) -> impl Iterator<Item = Export> {
+        let names = file_names(self.sets.iter().map(|set| &set.name));
+        let tables = names.enumerate().filter(|(dataset, _)| self.sets[*dataset].table().is_some());
+        tables.map(|(dataset, name)| {
+            let (root, pools) = (Path::new(PROFILES).join(name), self.experiment.pools.iter());
+            let of_pool = |(pool, members): (PathBuf, &Vec<String>)| {
+                file_names(members.iter())
+                    .map(|it| root.join(&pool).join(it).with_extension("csv"))
+                    .collect()
+            };
+            let members = file_names(pools.map(|(name, _)| name)).zip(&self.sets[dataset].members);
+            Export {
+                dataset,
+                members: members.map(of_pool).collect(),
+                labels: root.join("labels.csv"),
+            }
+        })
+    }
+
+    fn export_set(&self, export: &Export, folder: &mut Folder) -> Result<()> {
+        let set = &self.sets[export.dataset];
         let first_repeat = &set.splits[..set.splits.len() / self.experiment.protocol.repeats];
         let mut tested: Vec<(usize, usize, usize)> = (first_repeat.iter().enumerate())
             .flat_map(|(split, rows)| {
@@ -29,7 +63,7 @@ impl Run {
         tested.sort_unstable();
         let classes = set.classes.names();
 
-        self.write_csv(folder.join("labels.csv"), |csv| {
+        let labels = csv(|csv| {
             let groups = set.rows.groups();
             groups.inspect(|_| _ = csv.text("group"));
             csv.text("label").end_row()?;
@@ -38,24 +72,19 @@ impl Run {
                 csv.text(&classes[set.rows.labels()[row]]).end_row()
             })
         })?;
-        for (pool, pool_folder) in
-            file_names(self.experiment.pools.iter().map(|(name, _)| name)).enumerate()
-        {
-            let splits = self.evidence(index, pool)?;
-            for (member, name) in file_names(set.members[pool].iter()).enumerate() {
-                self.write_csv(
-                    folder.join(&pool_folder).join(name).with_extension("csv"),
-                    |csv| {
-                        classes.iter().fold(&mut *csv, |csv, class| csv.text(class)).end_row()?;
-                        tested.iter().try_for_each(|&(_, split, place)| {
-                            let row = &splits[split].test.profiles().member(member)
-                                [place * classes.len()..][..classes.len()];
-                            row.iter()
-                                .fold(&mut *csv, |csv, &probability| csv.number(probability))
-                                .end_row()
-                        })
-                    },
-                )?;
+        folder.write(&export.labels, &labels)?;
+        for (pool, members) in export.members.iter().enumerate() {
+            let splits = self.evidence(export.dataset, pool)?;
+            for (member, name) in members.iter().enumerate() {
+                let profiles = csv(|csv| {
+                    classes.iter().fold(&mut *csv, |csv, class| csv.text(class)).end_row()?;
+                    tested.iter().try_for_each(|&(_, split, place)| {
+                        let all = splits[split].test.profiles().member(member);
+                        let row = &all[place * classes.len()..][..classes.len()];
+                        row.iter().fold(&mut *csv, |csv, &support| csv.number(support)).end_row()
+                    })
+                })?;
+                folder.write(name, &profiles)?;
             }
         }
         Ok(())

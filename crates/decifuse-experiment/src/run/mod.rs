@@ -5,6 +5,7 @@ mod combiner_run;
 mod dataset;
 mod export;
 mod files;
+mod folder;
 mod output;
 mod remote;
 mod score;
@@ -35,6 +36,7 @@ pub struct Run {
     sets: Vec<SplitDataset>,
     folder: PathBuf,
     build: String,
+    exports_profiles: bool,
 }
 
 /// One of several equal parts of a run's fits, written `I/N` with `I` from 1.
@@ -45,7 +47,7 @@ pub struct Shard {
 }
 
 impl Run {
-    /// Reads the data and checks the settings. It fits and writes nothing.
+    /// Reads the data, and checks the settings and the folder. It fits and writes nothing.
     pub fn new(experiment: Experiment, folder: impl Into<PathBuf>) -> Result<Self> {
         let experiment = experiment.completed();
         check_names("data set", experiment.datasets.iter().map(|source| &source.name))?;
@@ -58,7 +60,9 @@ impl Run {
             .map(|source| SplitDataset::read(source, &experiment))
             .collect();
         let sets = sets.into_iter().collect::<Result<_>>()?;
-        Ok(Self { experiment, sets, folder: folder.into(), build: VERSION.into() })
+        let (folder, build) = (folder.into(), VERSION.into());
+        let run = Self { experiment, sets, folder, build, exports_profiles: false };
+        run.check_folder().map(|()| run)
     }
 
     /// Keeps cached profiles apart by this too, for code that changes while its version does not.
@@ -66,6 +70,12 @@ impl Run {
     pub fn for_build(mut self, build: &str) -> Self {
         self.build += build;
         self
+    }
+
+    /// Makes [`export_profiles`](Self::export_profiles) part of writing the report.
+    pub fn with_profiles(self) -> Result<Self> {
+        let run = Self { exports_profiles: true, ..self };
+        run.check_folder().map(|()| run)
     }
 
     /// The settings, with everything that they imply.

@@ -3,72 +3,66 @@
 use std::fs;
 use std::path::Path;
 
-use decifuse::data::{CsvWriter, check_not_input};
+use decifuse::data::CsvWriter;
 use decifuse_report::{Report, Results};
 use serde_json::json;
 
-use super::files::write_file;
+use super::folder::{Folder, MANIFEST, TIMINGS};
 use super::score::Timing;
 use super::{Run, VERSION};
 use crate::{Error, Result};
 
-const MANIFEST: &str = "manifest.json";
-
 impl Run {
-    /// Writes a file into the run's folder, whole or not at all, and never over an input.
+    /// Writes a file into the run's folder, whole or not at all, and only over one that a run wrote.
     pub fn write_file(&self, name: impl AsRef<Path>, contents: &[u8]) -> Result<()> {
-        let path = self.folder.join(name);
-        check_not_input(&path, self.experiment.inputs())?;
-        write_file(&path, contents)
+        let mut folder = self.open_folder(true)?;
+        folder.check_extra(name.as_ref())?;
+        folder.write(name.as_ref(), contents)
+    }
+
+    pub(super) fn open_folder(&self, for_writing: bool) -> Result<Folder<'_>> {
+        Folder::open(&self.folder, self.experiment.inputs().collect(), for_writing)
+    }
+
+    /// Fails if the folder holds a file of the user's that the report could replace.
+    pub(super) fn check_folder(&self) -> Result<()> {
+        let folder = self.open_folder(false)?;
+        let datasets: Vec<String> = self.sets.iter().map(|set| set.name.clone()).collect();
+        let metrics: Vec<String> =
+            self.experiment.metrics.iter().map(ToString::to_string).collect();
+        for entry in fs::read_dir(&self.folder).into_iter().flatten().flatten() {
+            let name = entry.file_name().to_string_lossy().into_owned();
+            if [MANIFEST, TIMINGS].contains(&&*name)
+                || Report::could_write(&name, &datasets, &metrics)
+            {
+                folder.check(name.as_ref())?;
+            }
+        }
+        if self.exports_profiles { self.check_exports(&folder) } else { Ok(()) }
     }
 
     pub(super) fn write(&self, results: &Results, timings: &[Timing]) -> Result<()> {
-        let mut files = Report::new(results)?.render();
-        let names: Vec<String> = files.iter().map(|(name, _)| name.clone()).collect();
-        self.remove_stale_figures(&names);
-        files.insert(0, (MANIFEST.into(), self.manifest(&names)));
-        for (name, contents) in files {
-            self.write_file(name, contents.as_bytes())?;
-        }
-        self.write_csv("timings.csv", |csv| {
-            csv.text("dataset")
-                .text("method")
-                .text("fit_seconds")
-                .text("predict_seconds")
-                .end_row()?;
+        let (names, texts): (Vec<String>, Vec<String>) =
+            Report::new(results)?.render().into_iter().unzip();
+        let timings = csv(|csv| {
+            let header = ["dataset", "method", "fit_seconds", "predict_seconds"];
+            header.iter().fold(&mut *csv, |csv, name| csv.text(name)).end_row()?;
             timings.iter().try_for_each(|Timing { dataset, method, seconds: [fit, predict] }| {
                 csv.text(dataset).text(method).number(*fit as f32).number(*predict as f32).end_row()
             })
-        })
-    }
+        })?;
+        let mut files = vec![(MANIFEST, self.manifest(&names).into_bytes()), (TIMINGS, timings)];
+        files.extend(
+            names.iter().map(String::as_str).zip(texts.into_iter().map(String::into_bytes)),
+        );
 
-    pub(super) fn write_csv(
-        &self,
-        name: impl AsRef<Path>,
-        rows: impl FnOnce(&mut CsvWriter<Vec<u8>>) -> std::io::Result<()>,
-    ) -> Result<()> {
-        let mut csv = CsvWriter::new(Vec::new());
-        let contents =
-            rows(&mut csv).and_then(|()| csv.finish()).map_err(Error::io(name.as_ref()))?;
-        self.write_file(name, &contents)
-    }
-
-    /// Figures are named after data sets and winners, so an earlier report may have others.
-    fn remove_stale_figures(&self, current: &[String]) {
-        let manifest = fs::read(self.folder.join(MANIFEST)).unwrap_or_default();
-        let manifest: serde_json::Value = serde_json::from_slice(&manifest).unwrap_or_default();
-        let listed = manifest["report_files"]
-            .as_array()
-            .into_iter()
-            .flatten()
-            .filter_map(|name| name.as_str());
-        for name in
-            listed.filter(|name| name.ends_with(".svg") && !current.iter().any(|each| each == name))
-        {
-            if Path::new(name).file_name().is_some_and(|plain| plain == name) {
-                let _ = fs::remove_file(self.folder.join(name));
-            }
+        let mut folder = self.open_folder(true)?;
+        files.iter().try_for_each(|(name, _)| folder.check(name.as_ref()))?;
+        files.iter().try_for_each(|(name, contents)| folder.write(name.as_ref(), contents))?;
+        if self.exports_profiles {
+            self.export(&mut folder)?;
         }
+        folder.remove_stale()
     }
 
     fn manifest(&self, files: &[String]) -> String {
@@ -85,4 +79,11 @@ impl Run {
         });
         format!("{manifest:#}\n")
     }
+}
+
+pub(super) fn csv(
+    rows: impl FnOnce(&mut CsvWriter<Vec<u8>>) -> std::io::Result<()>,
+) -> Result<Vec<u8>> {
+    let mut csv = CsvWriter::new(Vec::new());
+    rows(&mut csv).and_then(|()| csv.finish()).map_err(Error::io(Path::new("a table")))
 }

@@ -64,7 +64,13 @@ impl RemoteFits {
             source,
             &experiment,
         )?];
-        let run = Run { experiment, sets, folder: PathBuf::new(), build: super::VERSION.into() };
+        let run = Run {
+            exports_profiles: false,
+            experiment,
+            sets,
+            folder: PathBuf::new(),
+            build: super::VERSION.into(),
+        };
         run.tasks()?.into_iter().find(|task| task.key == key).ok_or(Error::Mismatch)?.fit(progress)
     }
 }

@@ -70,7 +70,11 @@ impl Rule {
             Self::Threshold(threshold) => closed("the threshold", threshold),
             Self::ClassThresholds(ref thresholds) => {
                 check_count("thresholds", classes, thresholds.len())?;
-                thresholds.iter().try_for_each(|&threshold| closed("a threshold", threshold))
+                thresholds.iter().try_for_each(|&threshold| closed("a threshold", threshold))?;
+                // 0.33 stands for a third.
+                let is_idle = |least: &&f64| 0.0 < **least && **least * (classes as f64) < 0.98;
+                let idle = thresholds.iter().find(is_idle);
+                idle.map_or(Ok(()), |&threshold| Err(Error::IdleThreshold { threshold, classes }))
             }
             Self::Coverage(share) => {
                 check(0.0 < share && share <= 1.0, "the coverage", "above 0 and at most 1", share)

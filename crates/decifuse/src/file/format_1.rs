@@ -11,6 +11,7 @@ type Floats = Vec<f32>;
 type Indices = Vec<usize>;
 
 /// Classes, members, combiner, confidence, gate and summary.
+type Counts = Vec<(usize, u32)>;
 type Body = (Vec<String>, Option<(Encoder, Pool)>, Fuser, (usize, Calibration), Gate, Summary);
 
 /// Pickles hold this one in JSON, so it keeps its field names.
@@ -129,7 +130,7 @@ enum Rule {
     Templates(Affine, f32),
     DempsterShafer(Affine),
     NaiveBayes((Floats, Floats)),
-    Bks(Vec<(Vec<u32>, Vec<(usize, u32)>)>),
+    Bks(Vec<(Vec<u32>, Counts)>),
     Stacking(Affine, (Floats, bool)),
     Auto(([f32; 3], Floats, Option<(Floats, Floats, f32)>)),
     /// The selector's number, the voting's, the reference rows, their labels and hits, and META-DES.

@@ -1,12 +1,14 @@
 //! Tables of methods' scores on data sets.
 
+mod methods;
+
 use std::collections::HashSet;
 
 use decifuse_core::{Note, NoteKind};
 use ndarray::Array2;
 
 use crate::error::{Result, in_file};
-use crate::read::cells::{Cells, Chunk, Words, intern, recode};
+use crate::read::cells::{Cell, Cells, Chunk, Words, intern, recode};
 use crate::read::{Expect, Mode, Reader};
 use crate::spelling::number::Readings;
 use crate::spelling::{excerpt, is_missing_value, listed, names};
@@ -38,7 +40,22 @@ const METHOD: [&str; 11] = [
     "estimator",
     "combiner",
 ];
-const REPEAT: [&str; 7] = ["fold", "split", "run", "seed", "repeat", "repetition", "trial"];
+const REPEAT: [&str; 14] = [
+    "fold",
+    "foldid",
+    "cvfold",
+    "split",
+    "run",
+    "seed",
+    "repeat",
+    "repetition",
+    "rep",
+    "replicate",
+    "resample",
+    "trial",
+    "iteration",
+    "iter",
+];
 const SUMMARY: [&str; 13] = [
     "mean",
     "average",
@@ -90,10 +107,28 @@ impl SavedScores {
                 *mode = Mode::Words;
             }
         }
-        let chunk = reader.read_all()?;
+        let mut chunk = reader.read_all()?;
+        // Under a table of folds, people add a row for their mean.
+        let is_summary = |row: usize| {
+            let mut folds =
+                header.iter().zip(&chunk.columns).filter(|(name, _)| is_called(name, &REPEAT));
+            folds.any(|(_, cells)| matches!(cells.get(row), Cell::Word(word) if is_called(word, &SUMMARY)))
+        };
+        let is_data =
+            |row: &usize| chunk.rows.blank.binary_search(row).is_err() && !is_summary(*row);
+        let rows: Vec<usize> = (0..chunk.rows.count).filter(is_data).collect();
+        if rows.len() < chunk.rows.count {
+            chunk = chunk.select(&rows);
+        }
         in_file(input.name(), || {
             let layout = Layout::find(&mut reader, &chunk, options)?;
-            layout.collect(&mut reader, chunk, options)
+            let mut scores = layout.collect(&mut reader, chunk, options)?;
+            if layout.method.is_none() {
+                let kept = names::resolve(&header, "--keep", &options.keep)?;
+                let is_kept = |name: &str| kept.iter().any(|&column| header[column] == name);
+                methods::check(&mut scores, is_kept, input.name())?;
+            }
+            Ok(scores)
         })
     }
 }
@@ -102,10 +137,11 @@ fn is_called(name: &str, names: &[&str]) -> bool {
     names.contains(&names::fold(name).as_str())
 }
 
-/// A score as papers print it: `0.85 ± 0.02`, `0.85 (2)` or `**0.85**`.
+/// A score as papers print it: `0.85 ± 0.02`, `0.85(2)` or `**0.85**`.
 fn undecorated(word: &str) -> &str {
     let word = word.trim_matches('*');
-    let end = ["±", "+/-", "+-", " ("].iter().filter_map(|mark| word.find(mark)).min();
+    let marks = ["±", "+/-", "+-", "("].iter().filter_map(|mark| word.find(mark));
+    let end = marks.filter(|&at| at > 0).min();
     word[..end.unwrap_or(word.len())].trim_end_matches([' ', '*'])
 }
 
@@ -151,9 +187,14 @@ impl Layout {
         while take(&|column| is_called(&header[column], &REPEAT)).is_some() {
             has_repeats = true;
         }
-        let is_index =
-            |column: usize| schema.named && names::is_identifier(&schema.fields[column].name);
+        let is_index = |column: usize| {
+            schema.fields[column].is_index
+                || (schema.named && names::is_identifier(&schema.fields[column].name))
+        };
         let index = take(&|column| is_index(column) && !holds_names(&cells[column]));
+        while take(&|column| schema.fields[column].is_index && !holds_names(&cells[column]))
+            .is_some()
+        {}
         let was_named = dataset.is_some() || method.is_some();
         dataset = dataset.or_else(|| take(&|column| holds_names(&cells[column])));
         let has_repeated_rows = dataset
@@ -283,7 +324,8 @@ impl Layout {
         };
         for (&column, headed) in columns.iter().zip(&headed) {
             let written = std::mem::take(&mut cells[column]);
-            let (numbers, _) = parser(column).numbers(undecorate(&written), Quantity::Number)?;
+            let parser = ColumnParser { is_between_semicolons: false, ..parser(column) };
+            let numbers = parser.numbers(undecorate(&written), Quantity::Number)?.numbers;
             for (index, row) in kept().enumerate() {
                 let code = |codes: &[u32]| *codes.get(index).unwrap_or(headed) as usize;
                 let pair = (code(&row_datasets), code(&row_methods));

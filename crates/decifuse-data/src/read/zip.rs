@@ -1,11 +1,11 @@
-//! Zip archives: NumPy's `.npz`, and the container of a workbook.
+//! Zip archives: NumPy's `.npz`, the container of a workbook, and a zip of one table.
 
-use std::io::Read;
+use std::io::{self, BufReader, Read};
 
 use zip::{CompressionMethod, ZipArchive};
 
 use crate::error::Result;
-use crate::input::Window;
+use crate::input::{Content, Window};
 use crate::spelling::{listed, names};
 use crate::{ErrorKind, limits};
 
@@ -21,6 +21,19 @@ fn malformed(reason: impl ToString) -> ErrorKind {
     ErrorKind::malformed("zip data (.npz or .xlsx)", reason)
 }
 
+/// The content of the one file in `content`, if it is a zip of one file, and else `content` itself.
+pub(crate) fn unpacked(content: Content) -> Result<Content> {
+    let (magic, content) = content.peek()?;
+    if !magic.starts_with(MAGIC) {
+        return Ok(content);
+    }
+    let mut archive = Archive::open(content.into_window()?)?;
+    Ok(Content::Window(match archive.lone_file() {
+        Some(index) => archive.entry(index)?,
+        None => archive.window.slice(0, u64::MAX),
+    }))
+}
+
 impl Archive {
     pub fn open(window: Window) -> Result<Self> {
         let zip = ZipArchive::new(window.clone()).map_err(malformed)?;
@@ -34,6 +47,27 @@ impl Archive {
         self.names.iter().any(|name| name == "[Content_Types].xml")
     }
 
+    /// The only file, folders and hidden files aside, unless it is an array.
+    fn lone_file(&self) -> Option<usize> {
+        let is_shown = |name: &str| {
+            name.split('/')
+                .all(|part| !part.is_empty() && !part.starts_with('.') && part != "__MACOSX")
+        };
+        let mut files = (0..self.names.len()).filter(|&index| is_shown(&self.names[index]));
+        files.next().filter(|&only| files.next().is_none() && !self.names[only].ends_with(".npy"))
+    }
+
+    /// Compares every entry with its checksum, which a reader that stops early would not reach.
+    #[cfg(feature = "xlsx")]
+    pub fn verify(&mut self) -> Result<()> {
+        (0..self.names.len()).try_for_each(|index| {
+            let entry = self.zip.by_index(index).map_err(malformed)?;
+            let size = entry.size();
+            limits::check_expansion(self.window.length(), size)?;
+            read_through(entry, size)
+        })
+    }
+
     /// The index and the name of each array.
     pub fn arrays(&self) -> Result<Vec<(usize, String)>> {
         let named = self.names.iter().enumerate();
@@ -41,7 +75,8 @@ impl Archive {
             .filter_map(|(index, name)| Some((index, name.strip_suffix(".npy")?.to_owned())))
             .collect();
         if arrays.is_empty() {
-            let what = "a zip archive that is neither .npz nor .xlsx".into();
+            let what =
+                "a zip archive that is neither .npz nor .xlsx, nor holds one file alone,".into();
             return Err(
                 ErrorKind::Unsupported { what, remedy: "unpack it, or save it as CSV" }.into()
             );
@@ -70,12 +105,19 @@ impl Archive {
         let entry = self.zip.by_index(index).map_err(malformed)?;
         let size = entry.size();
         match (entry.compression(), entry.data_start()) {
-            (CompressionMethod::Stored, Some(start)) => Ok(self.window.slice(start, size)),
+            (CompressionMethod::Stored, Some(start)) => {
+                read_through(entry, size).map(|()| self.window.slice(start, size))
+            }
             _ => {
                 limits::check_expansion(self.window.length(), size)?;
                 // One byte more, so that the checksum at the end is reached and compared.
-                Ok(Window::spool(entry.take(size + 1))?)
+                Ok(Window::spool(entry.take(size.saturating_add(1)))?)
             }
         }
     }
+}
+
+fn read_through(entry: impl Read, size: u64) -> Result<()> {
+    let mut entry = BufReader::with_capacity(1 << 17, entry.take(size.saturating_add(1)));
+    Ok(io::copy(&mut entry, &mut io::sink()).map(drop).map_err(malformed)?)
 }

@@ -1,17 +1,23 @@
 //! Weka's ARFF, dense and sparse, and KEEL's dialect of it.
 
-use std::borrow::Cow;
+mod dates;
+mod tokens;
 
 use decifuse_core::{Note, NoteKind};
 
+use self::dates::Pattern;
+use self::tokens::{Tokens, Value};
 use super::blocks::{self, Block, Blocks};
-use super::cells::{Cells, Chunk};
+use super::cells::{Cells, Chunk, Words};
 use super::format::{Declared, Field, Mode, Opened, Schema};
-use super::text::{self, HEAD, Syntax};
+use super::text::{self, HEAD, Parsed, Syntax};
 use crate::error::{Place, Result};
 use crate::spelling::names::{self, Finder};
-use crate::spelling::{self, excerpt, is_one_of, number};
-use crate::{DateOrder, Decimal, ErrorKind, limits};
+use crate::spelling::{self, excerpt, is_one_of, listed, number};
+use crate::{Decimal, ErrorKind, limits};
+
+/// KEEL's class for a row of semi-supervised data that has none.
+const UNLABELLED: &str = "unlabeled";
 
 /// Whether `head` is the start of such a file.
 pub(super) fn begins(head: &[u8]) -> bool {
@@ -56,8 +62,7 @@ fn malformed(reason: impl ToString) -> ErrorKind {
 #[derive(Default)]
 struct Header {
     fields: Vec<Field>,
-    /// What a sparse row means by leaving each column out: its first category, if it has any.
-    defaults: Vec<Option<String>>,
+    attributes: Vec<Attribute>,
     inputs: Vec<String>,
     outputs: Vec<String>,
     is_complete: bool,
@@ -69,11 +74,11 @@ impl Header {
         if tokens.is_done() {
             return Ok(());
         }
-        match &tokens.until(b" \t%").to_ascii_lowercase()[..] {
+        match &tokens.until(b" \t").to_ascii_lowercase()[..] {
             b"@relation" => {}
             b"@attribute" => self.attribute(tokens)?,
-            b"@input" | b"@inputs" => self.inputs.extend(tokens.list()?),
-            b"@output" | b"@outputs" => self.outputs.extend(tokens.list()?),
+            b"@input" | b"@inputs" => self.inputs.extend(tokens.list(false)?),
+            b"@output" | b"@outputs" => self.outputs.extend(tokens.list(false)?),
             b"@data" => self.is_complete = true,
             _ => {
                 return Err(malformed(format!(
@@ -88,20 +93,14 @@ impl Header {
     fn attribute(&mut self, mut tokens: Tokens) -> Result<(), ErrorKind> {
         limits::COLUMNS.check(self.fields.len() + 1)?;
         let name = tokens.value(b" \t{")?.text();
-        let mut default = None;
-        let declared = if tokens.eat(b'{') {
-            default = tokens.list()?.into_iter().next();
-            Declared::Nominal
+        let (declared, domain) = if tokens.eat(b'{') {
+            (Declared::Nominal, Domain::Categories(tokens.list(true)?.into_iter().collect()))
         } else {
-            match &tokens.until(b" \t[%").to_ascii_lowercase()[..] {
-                b"numeric" | b"real" | b"integer" => Declared::Number,
-                b"string" => Declared::Nothing,
+            match &tokens.until(b" \t[").to_ascii_lowercase()[..] {
+                b"numeric" | b"real" | b"integer" => (Declared::Number, Domain::Numbers),
+                b"string" => (Declared::Text, Domain::Text),
                 b"date" => {
-                    let find = |letter| tokens.0.iter().position(|&byte| byte == letter);
-                    let order = |(day, month)| {
-                        if day < month { DateOrder::DayFirst } else { DateOrder::MonthFirst }
-                    };
-                    Declared::Date(find(b'd').zip(find(b'M')).map(order))
+                    (Declared::Days, Domain::Dates(Pattern::new(&tokens.value(b"")?.text())?))
                 }
                 b"relational" => {
                     let what = format!("the relational attribute {name:?}");
@@ -113,8 +112,8 @@ impl Header {
                 }
             }
         };
-        self.fields.push(Field { name, declared, ..Field::default() });
-        self.defaults.push(default);
+        self.fields.push(Field { name: name.clone(), declared, ..Field::default() });
+        self.attributes.push(Attribute { name, domain });
         Ok(())
     }
 
@@ -156,24 +155,80 @@ impl Header {
             target,
             decimal: Some(Decimal::Point),
             notes,
+            ..Schema::default()
         };
-        Ok((schema, Arff { defaults: self.defaults }))
+        if let Some(Domain::Categories(classes)) =
+            target.filter(|_| is_keel).map(|at| &mut self.attributes[at].domain)
+        {
+            classes.shift_remove(UNLABELLED);
+        }
+        Ok((schema, Arff { attributes: self.attributes }))
+    }
+}
+
+struct Attribute {
+    name: String,
+    domain: Domain,
+}
+
+enum Domain {
+    Numbers,
+    Text,
+    Categories(Words),
+    Dates(Pattern),
+}
+
+impl Attribute {
+    fn push(&self, value: &Value, cells: &mut Cells, mode: Mode) -> Result<(), ErrorKind> {
+        let wrong = |expected: String| {
+            let (value, name) = (excerpt(&value.text()), &self.name);
+            malformed(format!("{name:?} is declared to be {expected}, but is {value:?} here"))
+        };
+        match (&self.domain, mode) {
+            (_, Mode::Skip) => {}
+            _ if value.is_missing() => cells.push_number(f64::NAN),
+            (Domain::Categories(declared), _) => {
+                let word = spelling::composed(&value.bytes);
+                // KEEL's own files write 1.0 for a category that they declare as 1.
+                let alike = || {
+                    let number = number::exact(&word)?;
+                    declared.iter().find(|other| number::exact(other) == Some(number))
+                };
+                match declared.get(&*word).or_else(alike) {
+                    Some(category) => cells.push_word(category),
+                    None if word == UNLABELLED => cells.push_word(""),
+                    None => {
+                        return Err(wrong(format!("one of {}", listed(&Vec::from_iter(declared)))));
+                    }
+                }
+            }
+            (Domain::Dates(pattern), _) => {
+                let days = pattern.days(&spelling::composed(&value.bytes));
+                cells.push_number(days.ok_or_else(|| wrong("a date in its pattern".into()))?);
+            }
+            (Domain::Numbers, Mode::Values(_)) => match number::plain(&value.bytes) {
+                Some(number) => cells.push_number(number),
+                None => cells.push_word(&value.text()),
+            },
+            _ => _ = cells.push_text(&value.bytes),
+        }
+        Ok(())
     }
 }
 
 struct Arff {
-    defaults: Vec<Option<String>>,
+    attributes: Vec<Attribute>,
 }
 
 impl Syntax for Arff {
     fn last_end(&self, text: &[u8]) -> Option<usize> {
         // A few bytes of sparse text can stand for a great many cells.
-        let rows = ((1 << 20) / self.defaults.len()).max(1);
+        let rows = ((1 << 20) / self.attributes.len()).max(1);
         let length = blocks::lines(text).take(rows).map(<[u8]>::len).sum();
         blocks::last_line_end(&text[..length])
     }
 
-    fn parse(&self, block: &Block, modes: &[Mode]) -> Result<(Chunk, Option<u64>)> {
+    fn parse(&self, block: &Block, modes: &[Mode]) -> Result<Parsed> {
         let mut chunk = Chunk::new(modes.len());
         for (line, number) in blocks::lines(&block.text).zip(block.line..) {
             let mut tokens = Tokens(line.trim_ascii());
@@ -185,7 +240,7 @@ impl Syntax for Arff {
                 .map_err(|kind| kind.at(Place::Line(number)))?;
             chunk.rows.push(number, 1);
         }
-        Ok((chunk, None))
+        Ok(chunk.into())
     }
 }
 
@@ -196,7 +251,7 @@ impl Arff {
         modes: &[Mode],
         columns: &mut [Cells],
     ) -> Result<(), ErrorKind> {
-        let ends: &[u8] = if modes.len() == 1 || tokens.0.contains(&b',') { b"," } else { b" \t" };
+        let ends: &[u8] = if modes.len() == 1 || tokens.has_commas() { b"," } else { b" \t" };
         let mut found = 0;
         while !tokens.is_done() {
             if found == modes.len() && tokens.eat(b'{') {
@@ -204,7 +259,7 @@ impl Arff {
             }
             let value = tokens.value(ends)?;
             if let Some(cells) = columns.get_mut(found) {
-                value.push(cells, modes[found]);
+                self.attributes[found].push(&value, cells, modes[found])?;
             }
             found += 1;
             tokens.eat(b',');
@@ -240,15 +295,21 @@ impl Arff {
                 })?
             };
             for column in (next..index).filter(|&column| modes[column] != Mode::Skip) {
-                match &self.defaults[column] {
-                    Some(category) => columns[column].push_word(category),
-                    None => columns[column].push_number(0.0),
+                match &self.attributes[column].domain {
+                    Domain::Categories(declared) => {
+                        columns[column].push_word(declared.first().map_or("", String::as_str))
+                    }
+                    _ => columns[column].push_number(0.0),
                 }
             }
             if is_last {
                 return if tokens.is_done() { Ok(()) } else { Err(weights()) };
             }
-            tokens.value(b",}")?.push(&mut columns[index], modes[index]);
+            self.attributes[index].push(
+                &tokens.value(b",}")?,
+                &mut columns[index],
+                modes[index],
+            )?;
             tokens.eat(b',');
             next = index + 1;
         }
@@ -259,87 +320,5 @@ fn weights() -> ErrorKind {
     ErrorKind::Unsupported {
         what: "a row's weight".into(),
         remedy: "remove what follows its values",
-    }
-}
-
-struct Value<'a> {
-    bytes: Cow<'a, [u8]>,
-    is_quoted: bool,
-}
-
-impl Value<'_> {
-    fn text(&self) -> String {
-        spelling::composed(&self.bytes).into_owned()
-    }
-
-    fn push(&self, cells: &mut Cells, mode: Mode) {
-        if mode == Mode::Values
-            && let Some(value) = number::plain(&self.bytes)
-        {
-            cells.push_number(value);
-        } else if mode != Mode::Skip {
-            let is_missing = !self.is_quoted && matches!(&*self.bytes, b"?" | b"<null>");
-            cells.push_word(&spelling::composed(if is_missing { b"" } else { &self.bytes }));
-        }
-    }
-}
-
-/// The rest of a line.
-struct Tokens<'a>(&'a [u8]);
-
-impl<'a> Tokens<'a> {
-    fn is_done(&mut self) -> bool {
-        self.0 = self.0.trim_ascii_start();
-        self.0.first().is_none_or(|&byte| byte == b'%')
-    }
-
-    fn eat(&mut self, byte: u8) -> bool {
-        self.0.trim_ascii_start().strip_prefix(&[byte]).inspect(|rest| self.0 = rest).is_some()
-    }
-
-    #[inline]
-    fn until(&mut self, ends: &[u8]) -> &'a [u8] {
-        let text = self.0.trim_ascii_start();
-        let length = text.iter().position(|byte| ends.iter().any(|end| end == byte));
-        let token;
-        (token, self.0) = text.split_at(length.unwrap_or(text.len()));
-        token.trim_ascii_end()
-    }
-
-    fn value(&mut self, ends: &[u8]) -> Result<Value<'a>, ErrorKind> {
-        let &[quote @ (b'\'' | b'"'), ref rest @ ..] = self.0.trim_ascii_start() else {
-            let mut token = self.until(ends);
-            if let Some(comment) = token.windows(2).position(|pair| matches!(pair, b" %" | b"\t%"))
-            {
-                (token, self.0) = (token[..comment].trim_ascii_end(), b"");
-            }
-            return Ok(Value { bytes: token.into(), is_quoted: false });
-        };
-        let (mut bytes, mut rest) = (Vec::new(), rest.iter());
-        loop {
-            bytes.push(match *rest.next().ok_or(ErrorKind::OpenQuote)? {
-                byte if byte == quote => break,
-                b'\\' => match *rest.next().ok_or(ErrorKind::OpenQuote)? {
-                    b'n' => b'\n',
-                    b'r' => b'\r',
-                    b't' => b'\t',
-                    other => other,
-                },
-                byte => byte,
-            });
-        }
-        self.0 = rest.as_slice();
-        Ok(Value { bytes: bytes.into(), is_quoted: true })
-    }
-
-    /// Values with commas between them, up to a closing brace or the end.
-    fn list(&mut self) -> Result<Vec<String>, ErrorKind> {
-        let mut values = Vec::new();
-        while !self.is_done() && !self.eat(b'}') {
-            limits::CATEGORIES.check(values.len() + 1)?;
-            values.push(self.value(b",}")?.text());
-            self.eat(b',');
-        }
-        Ok(values)
     }
 }
