@@ -109,9 +109,14 @@ def test_a_forked_child_can_predict_with_a_selector():
     rng = np.random.default_rng(0)
     features, profiles = rng.random((5000, 20)), rng.dirichlet([1, 1], (3, 5000))
     fuser = Fuser("knora-u").fit(profiles, rng.integers(2, size=5000), X=features)
-    expected = fuser.predict(profiles, X=features)
+    wide = rng.dirichlet([1] * 500, (300, 16))
+
+    def run():
+        return [fuser.predict(profiles, X=features), fuse(wide)]
+
+    expected = run()
     child = multiprocessing.get_context("fork").Process(
-        target=lambda: np.testing.assert_array_equal(fuser.predict(profiles, X=features), expected), daemon=True
+        target=lambda: np.testing.assert_equal(run(), expected), daemon=True
     )
     child.start()
     child.join(60)

@@ -23,11 +23,6 @@ impl Categories {
     }
 }
 
-/// Every cell as a category. Numbers that are equal are one, however they are spelt.
-pub(crate) fn by_value(cells: &Cells, is_missing: impl Fn(&str) -> bool) -> Categories {
-    tabulate(cells, is_missing, |word| number::exact(word).map(number::canonical))
-}
-
 /// Every cell as a code, which is text: `007` is not `7`, nor `250.10` `250.1`. But among whole
 /// numbers `1.0` is `1`, since a missing cell makes pandas write it so.
 pub(crate) fn as_codes(cells: &Cells, is_missing: impl Fn(&str) -> bool) -> Categories {

@@ -132,7 +132,7 @@ pub(crate) fn require_two(classes: &Classes, column: &str) -> Result<(), ErrorKi
 
 /// The group of each of `rows`, numbered in the order that they first appear.
 pub(crate) fn groups(parser: &ColumnParser, cells: &Cells, rows: &[usize]) -> Result<Vec<usize>> {
-    let Categories { codes, names } = categories::by_value(cells, |word| parser.is_missing(word));
+    let Categories { codes, names } = categories::as_codes(cells, |word| parser.is_missing(word));
     let (mut numbers, mut count) = (vec![None; names.len()], 0..);
     let group = |&row: &usize| match codes[row] {
         NO_CODE => Err(blank(parser, "a group", row)),

@@ -3,7 +3,6 @@
 use std::collections::{HashMap, HashSet};
 
 use decifuse_core::{Note, NoteKind};
-use unicode_normalization::UnicodeNormalization;
 
 use crate::categories::{self, Categories};
 use crate::read::cells::{Cells, Rows};
@@ -105,15 +104,8 @@ impl<'a> ColumnParser<'a> {
         }
         let mut seen = HashMap::new();
         let twins = names.iter().take(1000).filter(|name| name.chars().count() > 1);
-        let mut twins = twins.filter_map(|name| {
-            Some((
-                seen.insert(
-                    name.trim_end_matches('.').nfkc().collect::<String>().to_lowercase(),
-                    name,
-                )?,
-                name,
-            ))
-        });
+        let mut twins =
+            twins.filter_map(|name| Some((seen.insert(spelling::loosely(name), name)?, name)));
         twins.next().map(|(one, other)| {
             doubtful(format!(
                 "column {column:?} has both {one:?} and {other:?}, which are kept \

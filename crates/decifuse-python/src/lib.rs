@@ -11,11 +11,13 @@ mod settings;
 mod work;
 
 use std::ffi::OsString;
+use std::sync::LazyLock;
 
 use pyo3::prelude::*;
 
 #[pymodule]
 fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    LazyLock::force(&work::IMPORTER);
     module.add("VERSION", env!("CARGO_PKG_VERSION"))?;
     module.add("OPTIONS", decifuse::Settings::keys())?;
     module.add_class::<model::Model>()?;

@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 use std::time::Duration;
 
 use decifuse::{Progress, Stopped};
@@ -16,13 +16,17 @@ use crate::error::Result;
 const FEW_ROWS: usize = 16;
 const SIGNAL_CHECKS_EVERY: Duration = Duration::from_millis(50);
 
+/// The process that imported the module.
+pub static IMPORTER: LazyLock<u32> = LazyLock::new(std::process::id);
+
 /// Work that is over in moments, or in one pass over memory.
 pub fn brief<T: Send>(
     py: Python<'_>,
     rows: usize,
     work: impl FnOnce() -> Result<T> + Send,
 ) -> Result<T> {
-    if rows <= FEW_ROWS {
+    // Even a few rows may reach the global pool, whose threads a forked child lacks.
+    if rows <= FEW_ROWS && std::process::id() == *IMPORTER {
         return work();
     }
     let pool = pool()?;

@@ -1,12 +1,24 @@
 //! Files that released versions saved.
 
-use crate::Folder;
+use crate::{Folder, checkout};
 
 #[test]
 fn models_of_release_0_1_0_print_what_they_printed() {
     let folder = Folder::with("tests/data/released/0.1.0");
-    for name in ["default", "kde-coverage", "max-error", "predictions", "sets", "thresholds"] {
-        let input = if name == "predictions" { "--predictions members-new.npy" } else { "new.csv" };
+    let own = ["default", "kde-coverage", "max-error", "sets", "thresholds"]
+        .map(|name| (name, "new.csv"));
+    // Later models read these files in another way.
+    let misread = [
+        ("codes", "codes.csv"),
+        ("pct", "pct.xlsx"),
+        ("mixed", "mixed.xlsx"),
+        ("dates", "dates.arff"),
+    ];
+    for (_, file) in misread {
+        std::fs::copy(checkout("tests/data/faults").join(file), folder.path(file)).unwrap();
+    }
+    let saved = ("predictions", "--predictions members-new.npy");
+    for (name, input) in own.into_iter().chain(misread).chain([saved]) {
         let printed = folder.run(&format!("predict {name}.dfm {input}")).0;
         let expected = folder.read(&format!("{name}.expected.csv"));
         let [ours, theirs] = [&printed, &expected].map(|it| Vec::from_iter(it.split([',', '\n'])));

@@ -48,7 +48,11 @@ impl<'a> Batches<'a> {
         options.missing.extend(origin.missing.iter().cloned());
         options.encoding = options.encoding.or_else(|| origin.encoding.clone());
         let names = if origin.named { encoder.columns() } else { &[] };
-        let mut reader = Reader::open(&input.into(), &options, Expect::Features { names, count })?;
+        let mut reader = Reader::open(
+            &input.into(),
+            &options,
+            Expect::Features { names, count, is_format_1: origin.is_format_1 },
+        )?;
         let positions = encoder
             .locate(&reader.names(), reader.schema.named)
             .map_err(|kind| kind.in_file(&reader.file))?;

@@ -64,9 +64,14 @@ pub(super) fn bind<'a>(
         }
     };
     let by_value = LazyCell::new(|| ByValue::new(known, origin));
+    let fold = |name: &str| {
+        if origin.is_format_1 { name.trim().to_ascii_lowercase() } else { spelling::loosely(name) }
+    };
+    let folded = LazyCell::new(|| Vec::from_iter(known.iter().map(|name| fold(name))));
     let find = |name: &String| {
         let alike = || {
-            known.iter().position(|known| known.trim().eq_ignore_ascii_case(name) && name.len() > 1)
+            let name = (name.len() > 1).then(|| fold(name))?;
+            folded.iter().position(|known| *known == name)
         };
         let found = known.binary_search(name).ok().or_else(alike).or_else(|| by_value.find(name));
         found.map_or(NO_CODE, |feature| feature as u32)

@@ -115,9 +115,17 @@ pub(crate) enum Expect<'a> {
     /// Several columns of any kind.
     Table,
     /// The columns that a model was fitted on, with their names if they had any.
-    Features { names: &'a [String], count: usize },
+    Features { names: &'a [String], count: usize, is_format_1: bool },
     /// A column of labels, or columns of probabilities whose names may be numbers.
     Predictions,
+}
+
+impl Expect<'_> {
+    /// Whether the rows are for a model of format 1. It learnt from a sheet's numbers and from ARFF's
+    /// dates as if they were plain text, so only that reading gives its answers.
+    pub fn is_untyped(self) -> bool {
+        matches!(self, Self::Features { is_format_1: true, .. })
+    }
 }
 
 /// The rows of a table in one format.

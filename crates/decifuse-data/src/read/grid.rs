@@ -31,6 +31,7 @@ pub(super) fn parse(
         return None;
     }
     if let Some(name) = header.last().map(String::as_bytes)
+        && memchr::memmem::find(grid.text, name).is_some()
         && grid.column(table.end - 1).any(|cell| {
             unquoted(&grid.text[cell])
                 .is_some_and(|it| it.strip_prefix("\u{feff}".as_bytes()).unwrap_or(it) == name)

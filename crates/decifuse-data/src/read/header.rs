@@ -100,7 +100,7 @@ impl<'a> Clues<'a> {
 
     /// The names that a model was fitted with, or plain words where it had none.
     fn known_features(&self) -> Option<Verdict> {
-        let Expect::Features { names, count } = self.expect else { return None };
+        let Expect::Features { names, count, .. } = self.expect else { return None };
         let finder = Finder::new(names);
         let known: HashSet<_> = self.first.cells.iter().filter_map(|it| finder.find(it)).collect();
         if known.len() == count || (self.lacks(&[Top::Value, Top::Recurring]) && !known.is_empty())

@@ -166,7 +166,7 @@ fn open(content: Content, options: &ReadOptions, expect: Expect) -> Result<Opene
         _ => {
             let mut blocks = text::decode(content, options)?;
             match arff::begins(blocks.peek(text::HEAD)?.0) {
-                true => arff::open(blocks),
+                true => arff::open(blocks, expect),
                 false => layout::open(blocks, options, expect),
             }
         }

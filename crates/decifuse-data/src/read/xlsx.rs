@@ -6,7 +6,7 @@ use calamine::{DataRef, Reader, SheetType, SheetVisible, Xlsx};
 use decifuse_core::{Note, NoteKind};
 
 use super::blocks::Blocks;
-use super::format::{Declared, Expect, Opened};
+use super::format::{Declared, Expect, Opened, Schema};
 use super::{layout, panics};
 use crate::error::Result;
 use crate::input::Window;
@@ -33,13 +33,8 @@ pub(super) fn open(window: Window, options: &ReadOptions, expect: Expect) -> Res
         expect,
     )?;
     schema.format = format!("sheet {name:?} of a workbook");
-    (schema.delimiter, schema.decimal) = (None, None);
-    let left = sheet.left() as usize + schema.margin;
-    for (field, column) in schema.fields.iter_mut().zip(left..) {
-        (field.shown, field.decimal) = (None, None);
-        if sheet.percent_lead.get(column).is_some_and(|&lead| lead > 0) {
-            field.declared = Declared::Percent;
-        }
+    if !expect.is_untyped() {
+        sheet.declare(&mut schema);
     }
     if !others.is_empty() {
         let text = format!("read the sheet {name:?}, and not {}", listed(&others));
@@ -175,6 +170,18 @@ impl Sheet {
             }
             DataRef::DateTime(duration) => write!(out, "{}", duration.as_f64()),
             DataRef::Error(_) | DataRef::Empty => text("#N/A"),
+        }
+    }
+
+    /// Says that its numbers have no decimal mark, and which columns are percentages.
+    fn declare(&self, schema: &mut Schema) {
+        (schema.delimiter, schema.decimal) = (None, None);
+        let left = self.left() as usize + schema.margin;
+        for (field, column) in schema.fields.iter_mut().zip(left..) {
+            (field.shown, field.decimal) = (None, None);
+            if self.percent_lead.get(column).is_some_and(|&lead| lead > 0) {
+                field.declared = Declared::Percent;
+            }
         }
     }
 

@@ -48,6 +48,11 @@ pub(crate) fn boolean(word: &str) -> Option<bool> {
     (truth || is_one_of(word, &["false", "no"])).then_some(truth)
 }
 
+/// What is left of a name without its case, its letters' width and a full stop at its end.
+pub(crate) fn loosely(name: &str) -> String {
+    name.trim().trim_end_matches('.').nfkc().collect::<String>().to_lowercase()
+}
+
 pub(crate) fn is_one_of(word: &str, words: &[&str]) -> bool {
     words.iter().any(|other| word.eq_ignore_ascii_case(other))
 }

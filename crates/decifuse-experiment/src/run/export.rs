@@ -30,7 +30,7 @@ impl Run {
     pub(super) fn check_exports(&self, folder: &Folder) -> Result<()> {
         let mut files =
             self.exports().flat_map(|it| it.members.into_iter().flatten().chain([it.labels]));
-        files.try_for_each(|name| folder.check_extra(&name))
+        files.try_for_each(|name| self.check_extra(folder, &name))
     }
 
     fn exports(&self) -> impl Iterator<Item = Export> {

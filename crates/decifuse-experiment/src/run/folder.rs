@@ -25,8 +25,8 @@ pub(super) struct Folder<'a> {
     inputs: Vec<&'a PathBuf>,
     ledger: Option<File>,
     earlier: BTreeSet<Entry>,
-    /// Whether a release that kept no ledger made it. Its manifest lists only the report's files.
-    is_adopted: bool,
+    /// Whether it was made by a release that kept no ledger, and so is known by its manifest.
+    pub is_adopted: bool,
     written: BTreeSet<Entry>,
 }
 
@@ -76,14 +76,6 @@ impl<'a> Folder<'a> {
                 Err(Error::Foreign(self.path.join(name)))
             }
             _ => Ok(()),
-        }
-    }
-
-    /// The same, for a file that an old manifest would not list.
-    pub fn check_extra(&self, name: &Path) -> Result<()> {
-        match self.check(name) {
-            Err(Error::Foreign(_)) if self.is_adopted => Ok(()),
-            checked => checked,
         }
     }
 

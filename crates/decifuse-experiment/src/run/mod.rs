@@ -37,6 +37,8 @@ pub struct Run {
     folder: PathBuf,
     build: String,
     exports_profiles: bool,
+    /// Whether the folder held a report of 0.1.0, which listed no other files that it wrote.
+    had_no_ledger: bool,
 }
 
 /// One of several equal parts of a run's fits, written `I/N` with `I` from 1.
@@ -61,8 +63,8 @@ impl Run {
             .collect();
         let sets = sets.into_iter().collect::<Result<_>>()?;
         let (folder, build) = (folder.into(), VERSION.into());
-        let run = Self { experiment, sets, folder, build, exports_profiles: false };
-        run.check_folder().map(|()| run)
+        Self { experiment, sets, folder, build, exports_profiles: false, had_no_ledger: false }
+            .checked()
     }
 
     /// Keeps cached profiles apart by this too, for code that changes while its version does not.
@@ -74,8 +76,7 @@ impl Run {
 
     /// Makes [`export_profiles`](Self::export_profiles) part of writing the report.
     pub fn with_profiles(self) -> Result<Self> {
-        let run = Self { exports_profiles: true, ..self };
-        run.check_folder().map(|()| run)
+        Self { exports_profiles: true, ..self }.checked()
     }
 
     /// The settings, with everything that they imply.

@@ -16,7 +16,7 @@ impl Run {
     /// Writes a file into the run's folder, whole or not at all, and only over one that a run wrote.
     pub fn write_file(&self, name: impl AsRef<Path>, contents: &[u8]) -> Result<()> {
         let mut folder = self.open_folder(true)?;
-        folder.check_extra(name.as_ref())?;
+        self.check_extra(&folder, name.as_ref())?;
         folder.write(name.as_ref(), contents)
     }
 
@@ -24,8 +24,21 @@ impl Run {
         Folder::open(&self.folder, self.experiment.inputs().collect(), for_writing)
     }
 
+    /// Checks a file that is no part of the report, and so in no manifest.
+    pub(super) fn check_extra(&self, folder: &Folder, name: &Path) -> Result<()> {
+        match folder.check(name) {
+            Err(Error::Foreign(_)) if self.had_no_ledger => Ok(()),
+            checked => checked,
+        }
+    }
+
     /// Fails if the folder holds a file of the user's that the report could replace.
-    pub(super) fn check_folder(&self) -> Result<()> {
+    pub(super) fn checked(mut self) -> Result<Self> {
+        self.had_no_ledger = self.open_folder(false)?.is_adopted;
+        self.check_folder().map(|()| self)
+    }
+
+    fn check_folder(&self) -> Result<()> {
         let folder = self.open_folder(false)?;
         let datasets: Vec<String> = self.sets.iter().map(|set| set.name.clone()).collect();
         let metrics: Vec<String> =

@@ -66,6 +66,7 @@ impl RemoteFits {
         )?];
         let run = Run {
             exports_profiles: false,
+            had_no_ledger: false,
             experiment,
             sets,
             folder: PathBuf::new(),

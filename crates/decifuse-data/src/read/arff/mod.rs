@@ -9,7 +9,7 @@ use self::dates::Pattern;
 use self::tokens::{Tokens, Value};
 use super::blocks::{self, Block, Blocks};
 use super::cells::{Cells, Chunk, Words};
-use super::format::{Declared, Field, Mode, Opened, Schema};
+use super::format::{Declared, Expect, Field, Mode, Opened, Schema};
 use super::text::{self, HEAD, Parsed, Syntax};
 use crate::error::{Place, Result};
 use crate::spelling::names::{self, Finder};
@@ -30,8 +30,8 @@ pub(super) fn begins(head: &[u8]) -> bool {
     }
 }
 
-pub(super) fn open(mut blocks: Blocks) -> Result<Opened> {
-    let mut header = Header::default();
+pub(super) fn open(mut blocks: Blocks, expect: Expect) -> Result<Opened> {
+    let mut header = Header { is_untyped: expect.is_untyped(), ..Header::default() };
     let mut length = 0;
     while !header.is_complete {
         let first = blocks.line();
@@ -66,6 +66,7 @@ struct Header {
     inputs: Vec<String>,
     outputs: Vec<String>,
     is_complete: bool,
+    is_untyped: bool,
 }
 
 impl Header {
@@ -99,6 +100,7 @@ impl Header {
             match &tokens.until(b" \t[").to_ascii_lowercase()[..] {
                 b"numeric" | b"real" | b"integer" => (Declared::Number, Domain::Numbers),
                 b"string" => (Declared::Text, Domain::Text),
+                b"date" if self.is_untyped => (Declared::Nothing, Domain::Numbers),
                 b"date" => {
                     (Declared::Days, Domain::Dates(Pattern::new(&tokens.value(b"")?.text())?))
                 }
