@@ -15,6 +15,9 @@ pub(crate) struct Convention {
     pub strays: Vec<String>,
 }
 
+/// The order of each kind of date, where nothing says otherwise.
+pub(crate) const USUAL_ORDERS: [Option<DateOrder>; 2] = [None, Some(DateOrder::DayFirst)];
+
 /// What a column of percentages holds for 90%.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Percent {

@@ -80,14 +80,14 @@ fn starts_with_units(chunk: &Chunk, is_known: impl Fn(usize, &str) -> bool) -> b
         top => is_value(top),
     };
     let has_unit = |cells: &&Cells| {
-        matches!(cells.get(0), Cell::Word(word) if !spelling::is_missing_value(word))
+        matches!(cells.get(0), Cell::Word(word) if could_be_unit(word))
             && 2 * rows.clone().filter(|&row| is_value(cells.get(row))).count() > rows.len()
     };
-    // One word above values is a unit only if it is the row's only word, or looks like one.
+    // One word above values is a unit only if it looks like one, or has only empty cells beside it.
     let is_alone = |cells: &Cells| {
-        let words = chunk.columns.iter().filter(|cells| cells.get(0) != Cell::Empty).count();
+        let read = || chunk.columns.iter().filter(|cells| cells.len() > 0);
         let unit = cells.get(0).text();
-        (words == 1 && chunk.columns.len() > 1)
+        (read().count() > 1 && read().filter(|cells| cells.get(0) != Cell::Empty).count() == 1)
             || unit.chars().count() <= 3
             || unit.contains(['(', '[', '/'])
     };
@@ -97,4 +97,12 @@ fn starts_with_units(chunk: &Chunk, is_known: impl Fn(usize, &str) -> bool) -> b
             [only] => is_alone(only),
             _ => true,
         }
+}
+
+fn could_be_unit(word: &str) -> bool {
+    const GAPS: [&str; 9] =
+        ["unknown", "missing", "pending", "invalid", "error", "err", "tbd", "n.a.", "inf"];
+    !(spelling::is_missing_value(word)
+        || spelling::is_one_of(word.trim_start_matches('-'), &GAPS)
+        || word.starts_with(['<', '>', '~', '≤', '≥']))
 }

@@ -22,6 +22,7 @@ mod classes;
 mod convention;
 mod dataset;
 mod description;
+mod draft;
 mod encoder;
 mod error;
 mod frame;

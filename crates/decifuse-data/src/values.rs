@@ -2,7 +2,7 @@
 
 use decifuse_core::{Note, NoteKind};
 
-use crate::convention::{Choice, Convention, Evidence, Percent, Settled, Sighting};
+use crate::convention::{Choice, Convention, Evidence, Percent, Settled, Sighting, USUAL_ORDERS};
 use crate::error::{Place, Result};
 use crate::read::Declared;
 use crate::read::cells::{Cell, Cells};
@@ -164,12 +164,12 @@ impl ColumnParser<'_> {
     ) -> Result<Vec<Option<f64>>> {
         let readings: Vec<_> = cells.words.iter().map(|word| date::readings(word)).collect();
         let style = |word: &str| usize::from(date::is_dotted(word));
-        let usual = [None, Some(DateOrder::DayFirst)];
+
         for (own, settled) in seen.date_orders.iter_mut().enumerate() {
             let in_style =
                 |(word, &days): (&String, _)| if style(word) == own { days } else { [None; 2] };
             let in_style: Vec<_> = cells.words.iter().zip(&readings).map(in_style).collect();
-            let choices = (self.options.date_order, self.date_orders[own].or(usual[own]));
+            let choices = (self.options.date_order, self.date_orders[own].or(USUAL_ORDERS[own]));
             self.evidence(cells, &in_style, None).settle(settled, self.name, choices)?;
             found.date_orders[own] = settled.as_ref().map(|it| it.choice);
         }

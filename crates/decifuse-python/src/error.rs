@@ -7,8 +7,6 @@ use decifuse::{FileError, ReadOptions};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
-use crate::settings::keyword;
-
 pub type Result<T> = std::result::Result<T, Error>;
 
 /// An exception that any of the workspace's errors converts into, with `?`.
@@ -51,6 +49,14 @@ fn with_keywords(message: String) -> String {
         message
     } else {
         format!("{message} (in Python: {})", keywords.join(", "))
+    }
+}
+
+/// A reading option as Python spells it.
+pub fn keyword(option: &str) -> String {
+    match option {
+        "no-header" => r#"read={"header": False}"#.into(),
+        option => format!("read={{{option:?}: ...}}"),
     }
 }
 

@@ -10,10 +10,10 @@ use numpy::{
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyType};
 
-use crate::error::Result;
+use crate::error::{Result, keyword};
 use crate::frame::{Features, Unread};
 use crate::profiles::{Array, batch, members};
-use crate::settings::{Labels, keyword, settings, spelt};
+use crate::settings::{Labels, settings, spelt};
 use crate::work::{self, Stop};
 
 /// Predicting more rows than this may take long enough to be worth interrupting.

@@ -8,7 +8,7 @@ use pyo3::prelude::*;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
-use crate::error::{Result, invalid};
+use crate::error::{Result, invalid, keyword};
 
 /// Class names in Python's order and their type, each row's index into them, and each row's group.
 #[derive(FromPyObject)]
@@ -37,14 +37,6 @@ pub fn from_json<T: DeserializeOwned>(json: &str) -> Result<T> {
     let explained =
         |error: serde_json::Error| invalid(decifuse::settings::explain(&error.to_string(), &[]));
     serde_json::from_value(serde_json::from_str(json)?).map_err(explained)
-}
-
-/// A reading option as Python spells it.
-pub fn keyword(option: &str) -> String {
-    match option {
-        "no-header" => r#"read={"header": False}"#.into(),
-        option => format!("read={{{option:?}: ...}}"),
-    }
 }
 
 pub fn spelt(notes: &[Note]) -> Vec<String> {

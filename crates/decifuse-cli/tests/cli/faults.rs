@@ -96,7 +96,9 @@ fn each_row_of_data_gets_one_row_of_output() {
         assert_eq!(folder.answers_to(text), two, "in\n{text}");
         assert!(folder.run("predict m new.csv").1.contains(noted), "in\n{text}");
     }
-    assert_eq!(folder.answers_to("a,b\nunknown,0.2\n2,0.4\n3,0\n").split(' ').count(), 3);
+    for first in ["oops,0.2", "unknown,unknown", "<5,"] {
+        assert_eq!(folder.answers_to(&format!("a,b\n{first}\n2,0.4\n3,0\n")).split(' ').count(), 3);
+    }
 
     // Long enough for a run of empty rows to span blocks.
     let is_blank = |row| (1000..200_000).contains(&row);

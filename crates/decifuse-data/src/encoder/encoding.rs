@@ -5,12 +5,12 @@ use std::cell::LazyCell;
 use std::collections::HashMap;
 
 use crate::categories::{self, Categories};
-use crate::convention::{Choice, Convention};
+use crate::convention::{Choice, Convention, USUAL_ORDERS};
 use crate::error::Result;
 use crate::read::cells::{Cells, NO_CODE};
 use crate::spelling::{self, date, excerpt, number};
 use crate::table::{Origin, Quantity, Values};
-use crate::{Column, DateOrder, ErrorKind};
+use crate::{Column, ErrorKind};
 
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum Encoding {
@@ -131,10 +131,9 @@ fn parse(
         let value = match quantity {
             _ if spelling::is_missing_value(word) => Some(f64::NAN),
             Quantity::Date => {
-                let usual = [None, Some(DateOrder::DayFirst)];
                 let style = usize::from(date::is_dotted(word));
                 let (order, days) =
-                    (convention.date_orders[style].or(usual[style]), date::readings(word));
+                    (convention.date_orders[style].or(USUAL_ORDERS[style]), date::readings(word));
                 Choice::pick(order, days).filter(|_| order.is_some() || days[0] == days[1])
             }
             _ => number::plain(word.as_bytes()).or(spelling::boolean(word).map(f64::from)),

@@ -1,6 +1,7 @@
 //! The saved predictions of models that were trained elsewhere.
 
 mod agreement;
+mod class_names;
 mod columns;
 mod form;
 mod ids;

@@ -246,7 +246,8 @@ impl Tabular {
                 let cells = part.chunks_exact_mut(width).zip(&values[rows.clone()]);
                 match *form {
                     Form::Labels(_) => {
-                        cells.for_each(|(out, &label)| out[classes[label as usize]] = 1.0)
+                        let given = cells.filter(|(_, label)| !label.is_nan());
+                        given.for_each(|(out, &label)| out[classes[label as usize]] = 1.0)
                     }
                     Form::Named(_) | Form::Unnamed(_) => {
                         cells.for_each(|(out, &value)| out[classes[index]] = value as f32)

@@ -3,7 +3,6 @@
 use indexmap::IndexSet;
 use rayon::prelude::*;
 
-use super::Mode;
 use crate::error::{Place, Result};
 use crate::spelling::{self, number};
 use crate::{limits, memory};
@@ -66,10 +65,11 @@ impl Chunk {
     }
 
     /// Adds `count` rows with every cell empty, one on each line from `line`.
-    pub fn push_blank(&mut self, line: u64, count: usize, modes: &[Mode]) {
+    pub fn push_blank(&mut self, line: u64, count: usize, is_read: impl Fn(usize) -> bool) {
         self.rows.blank.extend(self.rows.count..self.rows.count + count);
         self.rows.push(line, count);
-        for (cells, _) in self.columns.iter_mut().zip(modes).filter(|(_, it)| **it != Mode::Skip) {
+        for (_, cells) in self.columns.iter_mut().enumerate().filter(|(column, _)| is_read(*column))
+        {
             cells.codes.resize(self.rows.count, NO_CODE);
         }
     }

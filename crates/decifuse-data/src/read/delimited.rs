@@ -64,7 +64,9 @@ impl Syntax for Delimited {
                     parsed.blank_at_end.clear();
                 }
                 None => {
-                    parsed.blank_at_end.drain(..).for_each(|line| chunk.push_blank(line, 1, modes));
+                    parsed.blank_at_end.drain(..).for_each(|line| {
+                        chunk.push_blank(line, 1, |column| modes[column] != Mode::Skip)
+                    });
                     self.row(&mut scanner, modes, chunk).map_err(|it| it.at(Place::Line(line)))?;
                     chunk.rows.push(line, 1);
                 }

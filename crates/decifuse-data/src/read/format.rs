@@ -96,6 +96,7 @@ pub(crate) enum Declared {
     /// Dates held as days since 1970.
     Days,
     /// Spans of time, of which so many make a day.
+    #[cfg_attr(not(feature = "parquet"), expect(dead_code))]
     Ticks(f64),
 }
 

@@ -5,6 +5,8 @@ mod blocks;
 pub(crate) mod cells;
 mod delimited;
 mod digits;
+#[cfg(feature = "parquet")]
+mod folder;
 mod format;
 mod frame;
 mod grid;
@@ -25,11 +27,11 @@ pub(crate) mod zip;
 use decifuse_core::Note;
 
 use self::cells::Chunk;
+#[cfg(feature = "parquet")]
+use self::folder::open_folder;
 use self::format::{Body, Opened};
 pub(crate) use self::format::{Declared, Expect, Gaps, HeaderDoubt, Mode, Schema};
 pub(crate) use self::layout::NO_DELIMITER;
-#[cfg(feature = "parquet")]
-use self::parquet::open_folder;
 use crate::error::{Result, in_file};
 use crate::input::{Content, Window};
 use crate::spelling::names;

@@ -128,7 +128,7 @@ impl Seen {
             let mut blank = Chunk::new(modes.len());
             for (line, count) in self.blank.drain(..) {
                 limits::CELLS.check((blank.rows.count + count).saturating_mul(modes.len()))?;
-                blank.push_blank(line, count, modes);
+                blank.push_blank(line, count, |column| modes[column] != Mode::Skip);
             }
             self.rows += blank.rows.count as u64;
             chunks.push(blank);

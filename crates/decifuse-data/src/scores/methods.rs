@@ -3,9 +3,10 @@
 use decifuse_core::{Note, NoteKind};
 use ndarray::{ArrayView1, Axis};
 
-use super::{SavedScores, is_called};
+use super::saved::SavedScores;
 use crate::ErrorKind;
 use crate::error::Result;
+use crate::spelling::names::is_called;
 
 /// What is said of each row's scores, and is never a method's name.
 const NEVER_METHODS: [&str; 12] = [

@@ -1,15 +1,18 @@
 //! Tables of methods' scores on data sets.
 
 mod methods;
+mod saved;
 
 use std::collections::HashSet;
 
 use decifuse_core::{Note, NoteKind};
 use ndarray::Array2;
 
+pub use self::saved::SavedScores;
 use crate::error::{Result, in_file};
 use crate::read::cells::{Cell, Cells, Chunk, Words, intern, recode};
 use crate::read::{Expect, Mode, Reader};
+use crate::spelling::names::is_called;
 use crate::spelling::number::Readings;
 use crate::spelling::{excerpt, is_missing_value, listed, names};
 use crate::table::Quantity;
@@ -72,20 +75,6 @@ const SUMMARY: [&str; 13] = [
     "overall",
 ];
 
-/// A score for each method on each data set.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct SavedScores {
-    /// The methods, in the order that they first appear.
-    pub methods: Vec<String>,
-    /// The data sets, in the order that they first appear.
-    pub datasets: Vec<String>,
-    /// Finite scores, as `[datasets, methods]`.
-    pub values: Array2<f64>,
-    /// What the user should know about how the file was read.
-    pub notes: Vec<Note>,
-}
-
 /// Which columns hold what. Where no column names the methods, or the data sets, the header does.
 struct Layout {
     dataset: Option<usize>,
@@ -131,10 +120,6 @@ impl SavedScores {
             Ok(scores)
         })
     }
-}
-
-fn is_called(name: &str, names: &[&str]) -> bool {
-    names.contains(&names::fold(name).as_str())
 }
 
 /// A score as papers print it: `0.85 ± 0.02`, `0.85(2)` or `**0.85**`.

@@ -49,6 +49,11 @@ pub(crate) fn fold(name: &str) -> String {
     folded
 }
 
+/// Whether `name`, however it is typed, is one of these folded `names`.
+pub(crate) fn is_called(name: &str, names: &[&str]) -> bool {
+    names.contains(&fold(name).as_str())
+}
+
 /// The columns that `option` gives, by name or by position.
 pub(crate) fn resolve<'a>(
     names: &[String],

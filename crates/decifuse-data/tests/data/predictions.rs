@@ -206,3 +206,12 @@ fn labels_name_unnamed_classes_and_members_add_rare_ones() {
     assert_fails(labelled(three, "1,0,0\n0,1,0\n1,0,0\n", ""), &["labels.csv", "--target"]);
     assert_eq!(labelled(three, "label\nz\nx\ny\n", "").unwrap().labels, [2, 0, 1]);
 }
+
+#[test]
+fn a_missing_hard_label_is_a_skipped_row() {
+    let inputs = files(&["a,b\n1,0\n0,1\n", "label\nb\n?\n", "label\n?\n?\n"]);
+    assert_fails(open(&inputs, &[]), &["m2.csv, row 2", "empty"]);
+    let mut reader = PredictionReader::open(&inputs, None, &options("")).unwrap().allow_skipping();
+    reader.read_all().unwrap();
+    assert_eq!(reader.skipped(), [(0, 2), (1, 1), (1, 2)]);
+}

@@ -6,7 +6,7 @@ mod tokens;
 use decifuse_core::{Note, NoteKind};
 
 use self::dates::Pattern;
-use self::tokens::{Tokens, Value};
+use self::tokens::{Tokens, Value, malformed};
 use super::blocks::{self, Block, Blocks};
 use super::cells::{Cells, Chunk, Words};
 use super::format::{Declared, Expect, Field, Mode, Opened, Schema};
@@ -53,10 +53,6 @@ pub(super) fn open(mut blocks: Blocks, expect: Expect) -> Result<Opened> {
     }
     let (schema, arff) = header.finish()?;
     Ok((schema, text::body(blocks, arff)))
-}
-
-fn malformed(reason: impl ToString) -> ErrorKind {
-    ErrorKind::malformed("ARFF or KEEL", reason)
 }
 
 #[derive(Default)]

@@ -2,8 +2,11 @@
 
 use std::borrow::Cow;
 
-use super::malformed;
 use crate::{ErrorKind, limits, spelling};
+
+pub(super) fn malformed(reason: impl ToString) -> ErrorKind {
+    ErrorKind::malformed("ARFF or KEEL", reason)
+}
 
 pub(super) struct Value<'a> {
     pub bytes: Cow<'a, [u8]>,

@@ -5,12 +5,17 @@ use parquet::column::reader::{ColumnReader, ColumnReaderImpl};
 use parquet::data_type::DataType;
 use parquet::schema::types::ColumnDescriptor;
 
-use super::malformed;
 use crate::error::Result;
 use crate::read::cells::{Cell, Cells};
-use crate::read::{Declared, Mode};
+use crate::read::format::{Declared, Mode};
 use crate::spelling::date::SECONDS_A_DAY;
 use crate::{ErrorKind, limits};
+
+pub(super) const FORMAT: &str = "Parquet";
+
+pub(super) fn malformed(reason: impl ToString) -> ErrorKind {
+    ErrorKind::malformed(FORMAT, reason)
+}
 
 /// What a column's stored values stand for.
 #[derive(Clone, Copy)]

@@ -7,7 +7,7 @@ use parquet::arrow::parquet_to_arrow_schema;
 use parquet::file::metadata::FileMetaData;
 use serde_json::Value;
 
-use crate::read::Declared;
+use crate::read::format::Declared;
 use crate::spelling::date::SECONDS_A_DAY;
 
 #[derive(Default)]

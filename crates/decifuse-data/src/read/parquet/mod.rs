@@ -1,7 +1,6 @@
 //! Parquet files, read a run of rows at a time.
 
 mod column;
-mod folder;
 mod hints;
 
 use std::io::{BufReader, Read};
@@ -13,7 +12,7 @@ use parquet::errors::ParquetError;
 use parquet::file::reader::{ChunkReader, FileReader, Length, SerializedFileReader};
 use rayon::prelude::*;
 
-pub(super) use self::folder::open_folder;
+use self::column::{FORMAT, malformed};
 use self::hints::Hints;
 use super::cells::{Cells, Chunk};
 use super::format::{Body, Expect, Field, Mode, Opened, Schema};
@@ -21,12 +20,6 @@ use super::panics;
 use crate::error::Result;
 use crate::input::Window;
 use crate::{ErrorKind, limits};
-
-const FORMAT: &str = "Parquet";
-
-fn malformed(reason: impl ToString) -> ErrorKind {
-    ErrorKind::malformed(FORMAT, reason)
-}
 
 pub(super) fn open(window: Window, expect: Expect) -> Result<Opened> {
     panics::contain(FORMAT, || {

@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 use percent_encoding::percent_decode_str;
 use walkdir::WalkDir;
 
+use super::cells::{Cells, Chunk};
+use super::format::{Body, Declared, Expect, Field, Mode, Opened, Schema};
+use super::{parquet, text};
 use crate::error::{Result, in_file};
-use crate::read::cells::{Cells, Chunk};
-use crate::read::format::{Body, Declared, Expect, Field, Mode, Opened, Schema};
-use crate::read::text;
 use crate::{ErrorKind, Input};
 
 /// What a folder's name has for a value that is missing.
@@ -16,7 +16,7 @@ const NO_VALUE: &str = "__HIVE_DEFAULT_PARTITION__";
 
 /// The parts come in the order of their names, with `part-2` before `part-10`. A folder called
 /// `key=value` adds the column `key`.
-pub(in crate::read) fn open_folder(folder: &Path, expect: Expect) -> Result<Opened> {
+pub(super) fn open_folder(folder: &Path, expect: Expect) -> Result<Opened> {
     let is_shown = |name: &str| name.contains('=') || !name.starts_with(['.', '_']);
     let entries = WalkDir::new(folder).min_depth(1).follow_links(true).into_iter();
     let mut paths = Vec::new();
@@ -53,7 +53,7 @@ impl Part {
         let input = Input::from(path);
         let (mut schema, body) = in_file(input.name(), || match input.open()?.peek()? {
             (magic, content) if magic.starts_with(b"PAR1") => {
-                super::open(content.into_window()?, expect)
+                parquet::open(content.into_window()?, expect)
             }
             _ => Err(ErrorKind::Shape(
                 "a folder is read as Parquet parts, and this is not one; name a file instead"
