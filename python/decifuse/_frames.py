@@ -35,6 +35,8 @@ def _pandas(column: Any) -> tuple[str, _Cells]:
     pandas, dtype = sys.modules["pandas"], column.dtype
     if isinstance(dtype, pandas.PeriodDtype):
         return _pandas(column.dt.to_timestamp())
+    if dtype.kind in "fiu" and isinstance(dtype, np.dtype):
+        return "N", np.require(column.to_numpy(), np.float64, ["A"])
     if dtype.kind in "fiu":
         return "N", column.to_numpy(np.float64, na_value=np.nan)
     if dtype.kind in "Mm":

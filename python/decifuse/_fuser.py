@@ -39,7 +39,7 @@ def fuse(
     if weights is not None:
         name = {"sum": "weighted-sum", "vote": "weighted-vote"}.get(combiner, combiner)
         combiner = _convert.to_json({"name": name, "weights": weights})
-    fused = _native.fuse(arrays, combiner, skipped)
+    fused = _native.fuse(arrays, combiner, skipped) if skipped else _native.fuse(arrays, combiner)
     return fused[0] if is_single else fused
 
 

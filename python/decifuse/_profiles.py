@@ -14,6 +14,8 @@ from decifuse._frames import frame, is_frame
 if TYPE_CHECKING:
     from decifuse._native import _Arrays, _Skipped
 
+_HEAD_ROWS = 64
+_MANY_ROWS = 2000
 _FLOATS = (np.dtype(np.float32), np.dtype(np.float64))
 
 
@@ -39,20 +41,47 @@ def convert(
                 return [_floats(member) for member in members], False
             _check_indexes(members)
             names = map(str, names) if isinstance(names, Mapping) else (f"member {at}" for at in range(len(members)))
-            frames = [(name, frame(member)) for name, member in zip(names, members, strict=True)]
-            stacked, first, gaps, unnamed, notes = _native.read_profiles(
-                frames, classes, _convert.options(read), skipped is not None
-            )
-            _convert.warn(notes)
+            named = dict(zip(names, members, strict=True))
+            arrays, gaps, unnamed = _read(named, classes, read, may_skip=skipped is not None)
             if skipped is not None:
                 skipped += gaps
             if by_position is not None:
                 by_position += unnamed
-            order = first + [at for at in range(stacked.shape[2]) if at not in first]
-            is_ordered = classes or (read or {}).get("classes") or order == sorted(order)
-            return [stacked if is_ordered else stacked.take(order, axis=2)], False
+            return arrays, False
     array = _floats(members)
     return ([array[:, None]], True) if array.ndim == 2 else ([array], False)
+
+
+def _read(
+    members: dict[str, Any], classes: Sequence[str] | None, read: Mapping[str, Any] | None, *, may_skip: bool
+) -> tuple[_Arrays, _Skipped, list[bool]]:
+    def run(rows: slice) -> Any:
+        frames = [(name, frame(_rows(member, rows))) for name, member in members.items()]
+        return _native.read_profiles(frames, classes, _convert.options(read), may_skip)
+
+    # Long frames of nothing but probabilities need the reader only to place their columns.
+    values = [np.asarray(each) for each in members.values() if len(each) > _MANY_ROWS and _holds_floats(each)]
+    is_plain = len(values) == len(members) and not any(np.isnan(each.sum()) for each in values)
+    stacked, places, gaps, unnamed, notes = run(slice(_HEAD_ROWS if is_plain else None))
+    width = stacked.shape[2]
+    if is_plain and any(not len(own) == each.shape[1] == width for own, each in zip(places, values, strict=True)):
+        is_plain, (stacked, places, gaps, unnamed, notes) = False, run(slice(None))
+    _convert.warn(notes)
+
+    first = [] if classes or (read or {}).get("classes") else places[0]
+    order = first + [at for at in range(width) if at not in first]
+    if not is_plain:
+        return [stacked if order == sorted(order) else stacked.take(order, axis=2)], gaps, unnamed
+    placed = (it if own == order else it[:, np.argsort(own)[order]] for own, it in zip(places, values, strict=True))
+    return list(map(_floats, placed)), gaps, unnamed
+
+
+def _rows(member: Any, rows: slice) -> Any:
+    return getattr(member, "iloc", member)[rows]
+
+
+def _holds_floats(member: Any) -> bool:
+    return np.asarray(_rows(member, slice(1))).dtype in _FLOATS
 
 
 def _floats(values: Any) -> NDArray[np.floating]:

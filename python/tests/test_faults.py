@@ -156,6 +156,17 @@ def test_frames_are_fused_as_their_files_are(read):
     np.testing.assert_allclose(fuse([named, unnamed], classes=["a", "b"])[0], [0.9, 0.1], rtol=1e-6)
 
 
+@pytest.mark.parametrize("rows", [50, 5000])
+def test_short_and_long_frames_are_matched_by_name(rows):
+    one, other = np.random.default_rng(0).dirichlet([1, 1, 1], (2, rows))
+    frames = [pd.DataFrame(one, columns=list("cab")), pd.DataFrame(other, columns=list("cab"))[list("bca")]]
+    np.testing.assert_allclose(fuse(frames), (one + other) / 2, atol=1e-6)
+    np.testing.assert_allclose(fuse(frames, classes=list("abc")), (one + other)[:, [1, 2, 0]] / 2, atol=1e-6)
+    np.testing.assert_allclose(fuse([it.assign(id=range(rows)) for it in frames]), (one + other) / 2, atol=1e-6)
+    frames[0].iloc[-1] = np.nan
+    np.testing.assert_allclose(fuse(frames)[-1], other[-1], atol=1e-6)
+
+
 def test_columns_in_the_wrong_order_are_refused_until_they_are_named(read):
     swapped, y = read("swapped.csv", header=None), read("y_ab.csv")["label"]
     for member in (swapped, swapped.to_numpy()):

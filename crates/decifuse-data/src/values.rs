@@ -18,6 +18,8 @@ const MOST_STRAYS: usize = 20;
 /// What a column's earlier rows have settled.
 #[derive(Clone, Default)]
 pub(crate) struct Seen {
+    /// Whether the column comes all at once, so that no later row can contradict these.
+    is_whole: bool,
     decimal: Option<Settled<Decimal>>,
     date_orders: [Option<Settled<DateOrder>>; 2],
 }
@@ -52,7 +54,7 @@ impl Strays {
 impl ColumnParser<'_> {
     /// Every cell of a whole column as a number.
     pub fn numbers(&self, cells: Cells, quantity: Quantity) -> Result<Parsed> {
-        self.more_numbers(cells, quantity, &mut Seen::default())
+        self.more_numbers(cells, quantity, &mut Seen { is_whole: true, ..Seen::default() })
     }
 
     /// The same for the next rows of a column, which must be written as those `seen` were.
@@ -124,8 +126,11 @@ impl ColumnParser<'_> {
         let readings: Vec<[Option<f64>; 2]> = cells.words.iter().map(read).collect();
         let is_fraction = |number: &f64| *number as i64 as f64 != *number && number.abs() < 1e15;
         // A fraction that the scan has read already binds the column to the scan's mark.
-        let scanned =
-            self.scanned.and_then(|mark| Some((mark, cells.numbers.iter().position(is_fraction)?)));
+        let may_matter = |mark: &Decimal| {
+            !seen.is_whole || !cells.words.is_empty() || self.decimal.is_some_and(|it| it != *mark)
+        };
+        let scanned = (self.scanned.filter(may_matter))
+            .and_then(|mark| Some((mark, cells.numbers.iter().position(is_fraction)?)));
         let evidence = self.evidence(cells, &readings, scanned);
 
         // Programs write 1.234, so that needs no witness. But semicolons hint at decimal commas, and

@@ -83,10 +83,10 @@ impl Unread {
     }
 }
 
-/// The profiles; the classes of the first member in its own order; each row that a member skipped,
+/// The profiles; the class of each member's columns; each row that a member skipped,
 /// with that member; whether each member's columns had no names; and the notes.
 type ReadProfiles<'py> =
-    (Bound<'py, PyArray3<f32>>, Vec<usize>, Vec<(usize, usize)>, Vec<bool>, Vec<String>);
+    (Bound<'py, PyArray3<f32>>, Vec<Vec<usize>>, Vec<(usize, usize)>, Vec<bool>, Vec<String>);
 
 /// Reads members that are data frames, as `--predictions` reads files.
 #[pyfunction]
@@ -104,6 +104,6 @@ pub fn read_profiles<'py>(
         let mut reader = if may_skip { reader.allow_skipping() } else { reader };
         Ok((reader.read_all()?, reader))
     })?;
-    let (order, skipped) = (reader.first_members_order().to_vec(), reader.skipped().to_vec());
+    let (order, skipped) = (reader.column_classes(), reader.skipped().to_vec());
     Ok((profiles.into_pyarray(py), order, skipped, reader.by_position(), spelt(&reader.notes())))
 }

@@ -9,6 +9,7 @@ use crate::work;
 /// `combiner` is a name, or a JSON table with parameters. `skipped` has rows, each with a member that
 /// has no say in it.
 #[pyfunction]
+#[pyo3(signature = (arrays, combiner, skipped = Vec::new()))]
 pub fn fuse<'py>(
     py: Python<'py>,
     arrays: Vec<Array<'py>>,

@@ -136,10 +136,14 @@ impl PredictionReader {
         &self.classes
     }
 
-    /// The classes of the first member's columns, in its own order.
-    pub fn first_members_order(&self) -> &[usize] {
-        let first = &self.sources[0];
-        if matches!(first.form, Form::Named(_)) { &first.classes } else { &[] }
+    /// For each member, the class of each of its columns of probabilities. Hard labels and a lone
+    /// column have none.
+    pub fn column_classes(&self) -> Vec<Vec<usize>> {
+        let of_source = |source: &Source| {
+            let has_columns = matches!(source.form, Form::Named(_) | Form::Unnamed(_));
+            vec![if has_columns { source.classes.clone() } else { Vec::new() }; source.members()]
+        };
+        self.sources.iter().flat_map(of_source).collect()
     }
 
     /// For each member, whether only their order says which class its columns are.

@@ -188,7 +188,11 @@ fn open_archive(window: Window, options: &ReadOptions, expect: Expect) -> Result
         return npy::Array::open(archive.labels()?)?.into_table();
     }
     #[cfg(feature = "xlsx")]
-    return archive.verify().and_then(|()| xlsx::open(window, options, expect));
+    {
+        let (opened, verified) =
+            rayon::join(|| xlsx::open(window, options, expect), || archive.verify());
+        verified.and(opened)
+    }
     #[cfg(not(feature = "xlsx"))]
     Err(ErrorKind::Unsupported {
         what: "a workbook".into(),
