@@ -64,6 +64,27 @@ fn a_member_with_an_empty_row_has_no_say_in_it() {
 }
 
 #[test]
+fn only_an_empty_row_may_lack_its_id() {
+    let folder = faults();
+    folder.write("full.csv", "id,a,b\n7,.1,.9\n8,.9,.1\n9,.2,.8\n");
+    folder.write("gap.csv", "id,a,b\n7,.1,.9\n,,\n9,.2,.8\n");
+    folder.write("no_id.csv", "id,a,b\n7,.1,.9\n,.1,.9\n9,.2,.8\n");
+    assert_eq!(column(&folder.run("fuse full.csv gap.csv").0, "prediction"), ["b", "a", "b"]);
+    folder.refuses("fuse full.csv no_id.csv", &["no_id.csv", "row 2", "--ignore-ids"]);
+
+    let id = |row: usize| if row == 5 { String::new() } else { (row + 100).to_string() };
+    let member = |row| format!("{},{}", row + 100, [".8,.2", ".3,.7"][row % 2]);
+    folder.write("member.csv", &table("id,a,b", 40, member));
+    let labels = |fifth: &str| {
+        let label = |row| if row == 5 { fifth } else { ["a", "b"][row % 2] };
+        folder.write("y.csv", &table("id,label", 40, |row| format!("{},{}", id(row), label(row))));
+        "fit --predictions member.csv --labels y.csv -o m"
+    };
+    folder.run(labels(""));
+    folder.refuses(labels("b"), &["y.csv", "row 6", "--ignore-ids"]);
+}
+
+#[test]
 fn empty_lines_that_may_be_rows_never_shift_a_member() {
     let folder = faults();
     for (one, other) in [

@@ -17,30 +17,42 @@ pub(super) struct Ids {
     /// The first id of the file, if it is a number that counting starts from.
     base: Option<f64>,
     cells: Cells,
+    /// The rows that hold nothing, and so need no id.
+    blank: Vec<usize>,
 }
 
 impl Ids {
     /// No ids yet, of the column that starts with `first`.
     pub fn new(file: &str, is_index: bool, first: Cell) -> Self {
         let base = [0.0, 1.0].into_iter().find(|&base| is_index && first == Cell::Number(base));
-        Self { file: file.into(), is_index, base, cells: Cells::default() }
+        Self { file: file.into(), is_index, base, cells: Cells::default(), blank: Vec::new() }
     }
 
     pub fn clear(&mut self) {
         self.cells = Cells::default();
+        self.blank.clear();
     }
 
-    pub fn push(&mut self, cells: &Cells, rows: Range<usize>) {
+    /// `is_unused` tells the rows that have no prediction or no label.
+    pub fn push(&mut self, cells: &Cells, rows: Range<usize>, is_unused: impl Fn(usize) -> bool) {
         for row in rows {
             match cells.get(row) {
                 Cell::Word(word) => self.cells.push_word(word),
+                Cell::Empty if is_unused(row) => {
+                    self.blank.push(self.cells.len());
+                    self.cells.push_number(f64::NAN)
+                }
                 _ => self.cells.push_number(cells.number(row)),
             }
         }
     }
 
     pub fn append(&mut self, other: &Self) {
-        self.push(&other.cells, 0..other.cells.len());
+        self.push(&other.cells, 0..other.cells.len(), |row| other.is_blank(row));
+    }
+
+    fn is_blank(&self, row: usize) -> bool {
+        self.blank.binary_search(&row).is_ok()
     }
 
     /// Refuses ids that differ from those of `other`, where both follow `before` other rows.
@@ -51,11 +63,8 @@ impl Ids {
                 .is_some_and(|base| ids.cells.number(row) == base + (before + row as u64) as f64)
         };
         let differs = |&row: &usize| {
-            let (own, others) = (self.cells.get(row), other.cells.get(row));
-            // A row with every cell empty has no id either.
-            own != others
-                && own != Cell::Empty
-                && others != Cell::Empty
+            self.cells.get(row) != other.cells.get(row)
+                && !(self.is_blank(row) || other.is_blank(row))
                 && !(counts(self, row) && counts(other, row))
         };
         let Some(row) = (0..self.cells.len().min(other.cells.len())).find(differs) else {

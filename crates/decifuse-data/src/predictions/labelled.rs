@@ -178,7 +178,7 @@ impl LabelledPredictions {
             let cells = cells[id].clone().with_plain_numbers();
             let mut ids =
                 Ids::new(input.name(), names::is_index(&schema.fields[id].name), cells.get(0));
-            ids.push(&cells, 0..rows.count);
+            ids.push(&cells, 0..rows.count, |row| input_rows.binary_search(&row).is_err());
             ids
         });
         reader.schema.notes.extend(notes);

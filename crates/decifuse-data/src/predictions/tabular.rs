@@ -274,7 +274,8 @@ impl Tabular {
                 };
                 kind.at(self.rows.place(rows.start + row))
             })?;
-            self.ids.iter_mut().for_each(|ids| ids.push(&self.id_cells, rows.clone()));
+            let is_skipped = |row| self.skipped.binary_search(&row).is_ok();
+            self.ids.iter_mut().for_each(|ids| ids.push(&self.id_cells, rows.clone(), is_skipped));
             (self.used, filled) = (rows.end, filled + rows.len());
         }
         Ok(filled)
