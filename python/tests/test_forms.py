@@ -173,3 +173,15 @@ def test_a_list_column_holds_probabilities(tmp_path, command):
         [sys.executable, "-m", decifuse.__name__, "fuse", tmp_path / "ragged.parquet"], capture_output=True, check=False
     )
     assert b"one length" in ran.stderr
+
+
+def test_a_list_in_the_first_column_is_left_out(tmp_path, command):
+    table = random_table(0).drop(columns="share")
+    table.to_parquet(tmp_path / "plain.parquet", index=False)
+    table.insert(0, "embedding", [[0.5] * (1 + row % 3) for row in range(ROWS)])
+    table.to_parquet(tmp_path / "listed.parquet", index=False)
+    answers = set()
+    for name in ("plain.parquet", "listed.parquet"):
+        command("fit", name, "-o", "model")
+        answers.add(command("predict", "model", name))
+    assert len(answers) == 1

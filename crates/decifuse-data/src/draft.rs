@@ -58,8 +58,7 @@ impl<'a> Draft<'a> {
             match roles[column] {
                 Role::Feature if categorical.contains(&column) => *mode = Mode::Words,
                 Role::Target | Role::Group => *mode = Mode::Words,
-                // The first column says whether the last row holds totals.
-                Role::LeftOut(_) if column > 0 => *mode = Mode::Skip,
+                Role::LeftOut(_) if !Furniture::needs(&reader.schema, column) => *mode = Mode::Skip,
                 _ => {}
             }
         }

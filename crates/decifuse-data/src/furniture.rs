@@ -18,6 +18,12 @@ pub(crate) struct Furniture {
 }
 
 impl Furniture {
+    /// Whether a column must be read even if nothing else uses it: the first says whether the last
+    /// row holds totals. One that the file marks as no input, such as a list, may not be readable.
+    pub fn needs(schema: &Schema, column: usize) -> bool {
+        column == 0 && !schema.is_frame && schema.fields[0].is_input != Some(false)
+    }
+
     /// The chunk without such rows. `is_known` tells a column's words that are known to be data.
     pub fn remove(
         &mut self,

@@ -64,8 +64,7 @@ impl<'a> Batches<'a> {
         }
 
         let is_alike = is_alike(schema, &positions, origin);
-        // The first column says whether the last row holds totals.
-        reader.modes[usize::from(!schema.is_frame)..].fill(Mode::Skip);
+        reader.modes[usize::from(Furniture::needs(schema, 0))..].fill(Mode::Skip);
         for ((&position, encoding), trained) in
             positions.iter().zip(&encoder.encodings).zip(&origin.conventions)
         {
