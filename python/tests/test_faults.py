@@ -4,9 +4,11 @@ import multiprocessing
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 from catboost import CatBoostClassifier
 from lightgbm import LGBMClassifier
+from numpy.lib.recfunctions import structured_to_unstructured
 from scipy import sparse
 from sklearn.base import clone
 from sklearn.datasets import load_breast_cancer
@@ -16,7 +18,7 @@ from sklearn.model_selection import GridSearchCV, cross_val_predict, cross_val_s
 from sklearn.naive_bayes import GaussianNB
 from sklearn.tree import DecisionTreeClassifier
 
-from decifuse import Fuser, FusionClassifier, coverage_scorer, fuse, neg_selective_error_scorer
+from decifuse import Fuser, FusionClassifier, compare, coverage_scorer, fuse, neg_selective_error_scorer
 
 X, Y = load_breast_cancer(return_X_y=True)
 NAMES = np.array(["malignant", "benign"])[Y]
@@ -186,3 +188,78 @@ def test_an_empty_row_of_a_frame_keeps_its_place_and_is_rejected(read):
     model = FusionClassifier(pool="linfa").fit(table[["a", "b"]], table["y"])
     rows = pd.DataFrame({"a": [0.1, None, 0.3], "b": [0.2, None, None]})
     assert model.decide(rows).rejected.tolist() == [False, True, False]
+
+
+@pytest.mark.parametrize("name", ["dates.csv", "blank.csv"])
+def test_a_frame_of_text_is_typed_as_its_file_is(name, checkout, command, read, tmp_path):
+    command("fit", checkout / "tests/data/faults" / name, "-o", "model")
+    table = read(name)
+    y = table.pop("y")
+    model = FusionClassifier(random_state=0).fit(table, y)
+    assert model.score(table, y) > 0.97
+    expected = FusionClassifier.load(tmp_path / "model").predict_proba(table)
+    np.testing.assert_allclose(model.predict_proba(table), expected, atol=1e-5)
+
+
+TIMES = {
+    "date": lambda days: days.dt.date.to_frame(),
+    "arrow": lambda days: days.dt.date.astype("date32[pyarrow]").to_frame(),
+    "zoned": lambda days: days.dt.tz_localize("UTC").dt.tz_convert("Asia/Tokyo").to_frame(),
+    "period": lambda days: days.dt.to_period("D").to_frame(),
+    "timedelta": lambda days: (days - pd.Timestamp("2020-01-01")).to_frame(),
+    "polars duration": lambda days: pl.from_pandas((days - pd.Timestamp("2020-01-01")).to_frame()),
+}
+
+
+@pytest.mark.parametrize("form", TIMES)
+def test_every_kind_of_time_is_a_quantity(form):
+    # No day comes twice, so categories would say nothing about the held-out rows.
+    order = np.random.default_rng(0).permutation(400)
+    days, y = pd.Series(pd.date_range("2021-01-01", periods=400)[order], name="day"), order < 200
+    model = FusionClassifier(pool="linfa").fit(TIMES[form](days[:300]), y[:300])
+    assert model.score(TIMES[form](days[300:]), y[300:]) > 0.95
+
+
+def test_an_unaligned_array_is_read_as_its_copy():
+    records = np.zeros(len(X), dtype=[("a", "f8"), ("b", "f8"), ("name", "U15")])
+    records["a"], records["b"] = X[:, 0], X[:, 1]
+    view = structured_to_unstructured(records[["a", "b"]])
+    assert not view.flags.aligned
+    found, expected = (FusionClassifier().fit(it, Y).predict_proba(it) for it in (view, view.copy()))
+    np.testing.assert_array_equal(found, expected)
+
+
+def test_frames_are_fused_by_name_or_refused(read):
+    np.testing.assert_allclose(fuse([read("ab.csv"), read("prob_ba.csv")])[0], [0.9, 0.1], rtol=1e-6)
+    numbered = read("ab.csv").set_axis([0, 1], axis=1)
+    np.testing.assert_allclose(fuse([read("ab.csv"), numbered])[0], [0.9, 0.1], rtol=1e-6)
+    with pytest.raises(ValueError, match="cat"):
+        fuse([read("ab.csv"), read("ab.csv").set_axis(["cat", "dog"], axis=1)])
+
+
+def test_a_frame_of_scores_is_compared_as_its_file_is(checkout, read):
+    path = checkout / "tests/data/faults/folds.csv"
+    expected = compare(path, lower_is_better=False)
+    assert set(expected.mean_ranks) == {"A", "B"}
+    for frame in (read("folds.csv"), pl.read_csv(path)):
+        assert compare(frame, lower_is_better=False).details == expected.details
+
+
+def test_series_are_paired_by_index_or_refused(read):
+    one, other = (pd.Series(it, index=list("abcdefgh")) for it in np.random.default_rng(0).random((2, 8)))
+    turned, straight = (compare({"A": one, "B": it}, lower_is_better=True) for it in (other[::-1], other))
+    assert turned.details == straight.details
+
+    member, y = read("swapped.csv", header=None).set_axis(["b", "a"], axis=1), read("y_ab.csv")["label"]
+    with pytest.raises(ValueError, match="different indexes"):
+        Fuser().fit([member], y.sample(frac=1, random_state=0))
+
+
+def test_a_pool_and_estimators_are_both_fused():
+    counts = [
+        len(FusionClassifier(estimators, pool=pool, combiner="sum").fit(X[::3, :4], Y[::3]).weights_)
+        for estimators, pool in [(None, "linfa"), (MEMBERS, "linfa")]
+    ]
+    assert counts[1] == counts[0] + len(MEMBERS)
+    with pytest.raises(ValueError, match="nonsense"):
+        FusionClassifier(MEMBERS, pool="nonsense").fit(X, Y)
