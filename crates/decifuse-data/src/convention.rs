@@ -76,7 +76,7 @@ pub(crate) struct Sighting {
 }
 
 /// What some rows of a column show.
-pub(crate) struct Evidence<T> {
+pub(crate) struct Signs<T> {
     /// For each choice that some cell needs, the first such cell, in the order of their rows.
     pub witnesses: Vec<(T, Sighting)>,
     /// The first cell that has two values.
@@ -92,7 +92,7 @@ pub(crate) struct Settled<T> {
     is_shown: bool,
 }
 
-impl<T: Choice> Evidence<T> {
+impl<T: Choice> Signs<T> {
     /// Settles the choice, or checks it against these rows. What the cells show comes first, then
     /// what the user has `given`, then what may be `assumed`.
     pub fn settle(

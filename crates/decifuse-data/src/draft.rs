@@ -28,6 +28,8 @@ pub(crate) struct Draft<'a> {
     pub chunk: Chunk,
     /// The rows that are used.
     pub kept: Vec<usize>,
+    /// The columns that the file or the user says are categories.
+    categorical: Vec<usize>,
     /// What each feature's values stand for, unless they are categories.
     quantities: Vec<Option<Quantity>>,
     /// The features, and those left out for what they hold.
@@ -49,7 +51,10 @@ impl<'a> Draft<'a> {
         let mut reader = Reader::open(&input, options, Expect::Table)?;
         let names = reader.names();
         let roles = assign_roles(&reader, &names, options, has_target)?;
-        let categorical = categorical(&names, &reader.schema, options)?;
+        let forced = names::resolve(&names, "--categorical", &options.categorical)?;
+        let is_nominal = |&at: &usize| reader.schema.fields[at].declared == Declared::Nominal;
+        let categorical: Vec<usize> =
+            (0..names.len()).filter(is_nominal).chain(forced.clone()).collect();
         for (name, _) in names.iter().zip(&roles).filter(|(_, it)| **it == Role::LeftOut(IS_INDEX))
         {
             reader.schema.notes.push(left_out(name, IS_INDEX));
@@ -66,10 +71,19 @@ impl<'a> Draft<'a> {
         let chunk = Furniture::default().remove(chunk, true, &mut reader.schema, |_, _| false);
         let Reader { file, schema, modes, .. } = reader;
         let (kept, quantities, columns) = (memory::collect(0..chunk.rows.count), vec![], vec![]);
-        let mut draft =
-            Self { file, schema, options, names, roles, chunk, kept, quantities, columns };
+        let mut draft = Self {
+            file,
+            schema,
+            options,
+            names,
+            roles,
+            chunk,
+            kept,
+            categorical,
+            quantities,
+            columns,
+        };
 
-        let forced = names::resolve(&draft.names, "--categorical", &options.categorical)?;
         let quantity = |(column, cells): (usize, &Cells)| {
             let is_inferred = draft.roles[column] == Role::Feature && !forced.contains(&column);
             is_inferred.then(|| draft.parser(column).quantity(cells)).flatten()
@@ -126,7 +140,7 @@ impl<'a> Draft<'a> {
         let labels = roles::labels(&self.parser(column), &cells[column]);
         let notes = roles::label_notes(&self.parser(column), &labels);
         self.kept.retain(|&row| labels.codes[row] != NO_CODE);
-        let is_forced = categorical(&self.names, &self.schema, self.options)?.contains(&column);
+        let is_forced = self.categorical.contains(&column);
         let is_chosen = is_forced || self.options.target.is_some() || self.schema.target.is_some();
         let classes = match roles::require_no_dates(&self.parser(column), &labels) {
             Err(dates) if !is_chosen => Err(dates.into()),
@@ -141,7 +155,6 @@ impl<'a> Draft<'a> {
     }
 
     pub fn type_features(&mut self) -> Result<()> {
-        let categorical = categorical(&self.names, &self.schema, self.options)?;
         let wanted = names::resolve(&self.names, "--keep", &self.options.keep)?;
         let features = self.roles.iter().filter(|role| **role == Role::Feature).count();
         let cells = std::mem::take(&mut self.chunk.columns);
@@ -149,7 +162,7 @@ impl<'a> Draft<'a> {
             if self.roles[index] != Role::Feature {
                 return Ok(None);
             }
-            let (parser, is_categorical) = (self.parser(index), categorical.contains(&index));
+            let (parser, is_categorical) = (self.parser(index), self.categorical.contains(&index));
             let (mut values, note, convention) = match self.quantities[index] {
                 Some(quantity) => {
                     let Parsed { numbers, strays, convention } = parser.numbers(cells, quantity)?;
@@ -224,13 +237,6 @@ impl<'a> Draft<'a> {
         let table = Table { columns, rows: self.kept.len(), origin, blank };
         Ok((table, self.schema.notes_in(&self.file)))
     }
-}
-
-/// The columns that the file or the user says are categories.
-fn categorical(names: &[String], schema: &Schema, options: &ReadOptions) -> Result<Vec<usize>> {
-    let mut columns = names::resolve(names, "--categorical", &options.categorical)?;
-    columns.extend((0..names.len()).filter(|&at| schema.fields[at].declared == Declared::Nominal));
-    Ok(columns)
 }
 
 /// The role of each column as far as the options and the header say.

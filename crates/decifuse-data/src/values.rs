@@ -2,7 +2,7 @@
 
 use decifuse_core::{Note, NoteKind};
 
-use crate::convention::{Choice, Convention, Evidence, Percent, Settled, Sighting, USUAL_ORDERS};
+use crate::convention::{Choice, Convention, Percent, Settled, Sighting, Signs, USUAL_ORDERS};
 use crate::error::{Place, Result};
 use crate::read::Declared;
 use crate::read::cells::{Cell, Cells};
@@ -68,7 +68,7 @@ impl ColumnParser<'_> {
         let mut values = match quantity {
             Quantity::Number => self.amounts(&cells, seen, &mut convention)?,
             Quantity::Date => self.days(&cells, seen, &mut convention)?,
-            Quantity::Boolean => cells.words.iter().map(|word| truth(word)).collect(),
+            Quantity::Boolean => cells.words.iter().map(|word| spelling::truth(word)).collect(),
         };
         for (value, word) in values.iter_mut().zip(&cells.words) {
             if self.is_missing_value(word) {
@@ -154,7 +154,7 @@ impl ColumnParser<'_> {
                 found.percent.get_or_insert(Percent::Printed);
                 Some(if is_fraction { value / 100.0 } else { value })
             }
-            None if self.takes_truths => truth(word),
+            None if self.takes_truths => spelling::truth(word),
             value => value,
         };
         Ok(cells.words.iter().zip(readings).map(value).collect())
@@ -188,7 +188,7 @@ impl ColumnParser<'_> {
         cells: &Cells,
         readings: &[[Option<f64>; 2]],
         other: Option<(T, usize)>,
-    ) -> Evidence<T> {
+    ) -> Signs<T> {
         let first = |is_wanted: &dyn Fn([Option<f64>; 2]) -> bool| {
             let code = readings.iter().position(|&it| is_wanted(it))?;
             cells.coded().find(|&(_, other)| other == code).map(|(row, _)| row)
@@ -198,7 +198,7 @@ impl ColumnParser<'_> {
         let mut rows: Vec<(T, usize)> = [needs(0), needs(1), other].into_iter().flatten().collect();
         rows.sort_by_key(|&(_, row)| row);
         let cell = |row| Sighting { value: cells.get(row).text(), place: self.rows.place(row) };
-        Evidence {
+        Signs {
             witnesses: rows.into_iter().map(|(choice, row)| (choice, cell(row))).collect(),
             ambiguous: first(&is_ambiguous).map(cell),
         }
@@ -207,9 +207,4 @@ impl ColumnParser<'_> {
 
 fn is_ambiguous(readings: [Option<f64>; 2]) -> bool {
     matches!(readings, [Some(one), Some(other)] if one != other)
-}
-
-/// 1 or 0 for a truth value, and a number as it is.
-fn truth(word: &str) -> Option<f64> {
-    spelling::boolean(word).map(f64::from).or_else(|| number::plain(word.as_bytes()))
 }

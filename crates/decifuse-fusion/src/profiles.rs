@@ -146,8 +146,10 @@ impl<'a> Profiles<'a> {
     pub fn joined(&self, other: &Profiles) -> Result<Profiles<'static>> {
         check_count("rows", self.rows, other.rows)?;
         check_count("classes", self.classes, other.classes)?;
-        let members = [self.to_array(), other.to_array()].into_iter().flatten().collect::<Vec<_>>();
-        Profiles::stacked(members.into(), (self.members + other.members, self.rows, self.classes))
+        let own = (0..self.members).map(|member| self.member(member));
+        let members: Vec<_> =
+            own.chain((0..other.members).map(|member| other.member(member))).collect();
+        Profiles::stacked(members.concat().into(), (members.len(), self.rows, self.classes))
     }
 
     /// The same profiles, borrowing nothing.

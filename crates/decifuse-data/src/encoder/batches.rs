@@ -6,7 +6,7 @@ use encoding_rs::Encoding as TextEncoding;
 use super::Encoder;
 use super::encoding::Encoding;
 use super::matching::Unseen;
-use super::reading::{self, Reading};
+use super::reading::{self, ColumnStream};
 use crate::convention::Convention;
 use crate::error::{Result, in_file};
 use crate::furniture::Furniture;
@@ -27,7 +27,7 @@ pub struct Batches<'a> {
     positions: Vec<usize>,
     /// Whether the file is written as the training data was, as far as can be seen.
     is_alike: bool,
-    readings: Vec<Reading>,
+    streams: Vec<ColumnStream>,
     unseen: Vec<Option<Unseen>>,
     furniture: Furniture,
     /// The rows after those handed out, read early to tell which are the last.
@@ -86,7 +86,7 @@ impl<'a> Batches<'a> {
             options,
             positions,
             is_alike,
-            readings: vec![Reading::default(); count],
+            streams: vec![ColumnStream::default(); count],
             unseen: vec![None; count],
             furniture: Furniture::default(),
             ahead: None,
@@ -100,7 +100,7 @@ impl<'a> Batches<'a> {
         for (index, name) in self.encoder.columns().iter().enumerate() {
             let note = match &self.encoder.encodings[index] {
                 Encoding::Value(quantity) => {
-                    self.readings[index].strays.as_ref().map(|strays| strays.note(name, *quantity))
+                    self.streams[index].strays.as_ref().map(|strays| strays.note(name, *quantity))
                 }
                 Encoding::OneHot { .. } => {
                     self.unseen[index].as_ref().map(|unseen| unseen.note(name))
@@ -167,7 +167,7 @@ impl<'a> Batches<'a> {
                 Encoding::Value(quantity) => {
                     let trained = (!origin.is_format_1).then_some((trained, scale));
                     Values::Numbers(
-                        self.readings[index].numbers(&parser, cells, quantity, trained)?,
+                        self.streams[index].numbers(&parser, cells, quantity, trained)?,
                         quantity,
                     )
                 }

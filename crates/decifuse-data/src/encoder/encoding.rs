@@ -136,7 +136,7 @@ fn parse(
                     (convention.date_orders[style].or(USUAL_ORDERS[style]), date::readings(word));
                 Choice::pick(order, days).filter(|_| order.is_some() || days[0] == days[1])
             }
-            _ => number::plain(word.as_bytes()).or(spelling::boolean(word).map(f64::from)),
+            _ => spelling::truth(word),
         };
         value.ok_or_else(|| ErrorKind::WrongType {
             column: column.name.clone(),

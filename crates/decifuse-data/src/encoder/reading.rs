@@ -15,14 +15,14 @@ use crate::{Error, ErrorKind};
 
 /// What the rows so far have shown of one column.
 #[derive(Clone, Default)]
-pub(super) struct Reading {
+pub(super) struct ColumnStream {
     seen: Seen,
     pub strays: Option<Strays>,
     /// How the first values were written, and what brings such values to the training's unit.
     percent: Option<(Option<Percent>, f64)>,
 }
 
-impl Reading {
+impl ColumnStream {
     pub fn numbers(
         &mut self,
         parser: &ColumnParser,

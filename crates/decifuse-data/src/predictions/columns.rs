@@ -101,9 +101,7 @@ pub(super) fn choose(
 /// Whether most rows of these columns sum to 1 or to 100.
 pub(super) fn are_probabilities(chunk: &Chunk, columns: &[usize]) -> bool {
     let value = |row, &column: &usize| match chunk.columns[column].get(row) {
-        Cell::Word(word) => {
-            Readings::of(word).value(Some(crate::Decimal::Point)).unwrap_or(f64::NAN)
-        }
+        Cell::Word(word) => Readings::of(word).value(crate::Decimal::Point).unwrap_or(f64::NAN),
         _ => chunk.columns[column].number(row),
     };
     let is_total = |&&row: &&usize| {

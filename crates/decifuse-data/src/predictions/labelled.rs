@@ -99,11 +99,10 @@ impl LabelledPredictions {
             data.notes.push(Note::new(NoteKind::Matching, text).within(input.name()));
         }
         // A row with no label is not used, so it does not matter who skipped it.
-        let used: HashSet<usize> = kept
-            .iter()
-            .copied()
-            .take(if predictions.skipped.is_empty() { 0 } else { rows })
-            .collect();
+        let used: HashSet<usize> = match predictions.skipped.is_empty() {
+            true => HashSet::new(),
+            false => kept.iter().copied().collect(),
+        };
         if let Some(&(row, member)) = predictions.skipped.iter().find(|(row, _)| used.contains(row))
         {
             let mut files = predictions.sources.iter().flat_map(|it| vec![&it.file; it.members()]);

@@ -201,9 +201,10 @@ impl Tabular {
     fn find_skipped(&self, rows: &Rows) -> Result<Vec<usize>> {
         let has_gap = |values: &Vec<f64>| values.iter().fold(false, |any, it| any | it.is_nan());
         let mut skipped = Vec::new();
-        for row in
-            (0..rows.count).take(if self.values.iter().any(has_gap) { rows.count } else { 0 })
-        {
+        if !self.values.iter().any(has_gap) {
+            return Ok(skipped);
+        }
+        for row in 0..rows.count {
             let gaps = self.values.iter().zip(&self.columns).filter(|(it, _)| it[row].is_nan());
             match gaps.map(|(_, &column)| &self.names[column]).collect::<Vec<_>>()[..] {
                 [] => {}
@@ -294,7 +295,7 @@ fn probabilities(parser: &ColumnParser, cells: Cells) -> Result<Vec<f64>> {
 /// What a lone column of probabilities is out of, 1 or 100, or `None` if it holds labels.
 fn whole(cells: &Cells) -> Option<f64> {
     let words: Vec<Option<f64>> =
-        cells.words.iter().map(|word| Readings::of(word).value(Some(Decimal::Point))).collect();
+        cells.words.iter().map(|word| Readings::of(word).value(Decimal::Point)).collect();
     let value = |row| match cells.get(row) {
         Cell::Number(number) => Some(number),
         _ => words[cells.code(row)?],

@@ -9,7 +9,7 @@ use super::cells::Chunk;
 use super::format::Mode;
 use super::grid;
 use super::scanner::{Quote, SPACES, Scanner, is_line_end, is_padding};
-use super::text::{self, Parsed, Syntax};
+use super::text::{self, BlockRows, Syntax};
 use crate::error::{Place, Result};
 use crate::{Decimal, ErrorKind, spelling};
 
@@ -43,11 +43,11 @@ impl Syntax for Delimited {
         }
     }
 
-    fn parse(&self, block: &Block, modes: &[Mode]) -> Result<Parsed> {
+    fn parse(&self, block: &Block, modes: &[Mode]) -> Result<BlockRows> {
         if let Some(chunk) = grid::parse(block, self.delimiter, self.margin, &self.header, modes) {
             return Ok(chunk.into());
         }
-        let mut parsed = Parsed::from(Chunk::new(modes.len()));
+        let mut parsed = BlockRows::from(Chunk::new(modes.len()));
         let mut scanner = Scanner::new(&block.text, self.delimiter, block.line);
         scanner.width = self.width;
         while !scanner.rest.is_empty() {

@@ -30,7 +30,7 @@ pub(crate) struct Schema {
     pub notes: Vec<Note>,
 }
 
-#[derive(Clone, Copy, Default, PartialEq, PartialOrd)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub(crate) enum HeaderDoubt {
     #[default]
     None,

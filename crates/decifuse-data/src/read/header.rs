@@ -213,7 +213,7 @@ impl<'a> Clues<'a> {
         let is_whole = |cell: &str| value(cell).is_some_and(|number| number.fract() == 0.0);
         let are_names = !self.numbers.is_empty() && self.numbers.iter().all(|it| it.fract() == 0.0);
         let has_its_like = |row: &Record| self.valued.iter().all(|&at| is_whole(row.cell(at)));
-        let counts = self.numbers.iter().zip(0..).all(|(&it, place)| it == f64::from(place));
+        let counts = self.are_places();
         match self.numbers.len() {
             _ if verdict == Verdict::OddData => HeaderDoubt::Possible,
             _ if !are_names || self.body.is_empty() => HeaderDoubt::None,
@@ -249,7 +249,12 @@ impl<'a> Clues<'a> {
     }
 
     fn count_up(&self) -> bool {
-        self.are_bare() && self.numbers.iter().zip(0..).all(|(&it, place)| it == f64::from(place))
+        self.are_bare() && self.are_places()
+    }
+
+    /// Whether the numbers are 0, 1, 2 and so on, however they are spelt.
+    fn are_places(&self) -> bool {
+        self.numbers.iter().zip(0..).all(|(&it, place)| it == f64::from(place))
     }
 
     fn rise(&self) -> bool {
@@ -282,7 +287,7 @@ fn is_bare(cell: &str) -> bool {
 
 fn value(cell: &str) -> Option<f64> {
     crate::spelling::number::plain(cell.as_bytes())
-        .or_else(|| Readings::of(cell).value(Some(Decimal::Comma)))
+        .or_else(|| Readings::of(cell).value(Decimal::Comma))
 }
 
 fn is_value(cell: &str) -> bool {

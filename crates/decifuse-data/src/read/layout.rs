@@ -77,7 +77,7 @@ pub(super) fn open(mut blocks: Blocks, options: &ReadOptions, expect: Expect) ->
     let body = &records[usize::from(schema.named)..];
     schema.decimal = find_decimal(body, delimiter);
     let field = |(column, name): (usize, &String)| {
-        let shown = number::decimal_mark(marked(body.iter().map(|row| row.cell(column))));
+        let shown = number::decimal_mark(body.iter().map(|row| row.cell(column)));
         let name = if schema.named { name.clone() } else { String::new() };
         Field { name, shown, decimal: shown.or(schema.decimal), ..Field::default() }
     };
@@ -340,10 +340,6 @@ fn trim_empty_columns(records: &mut [Record]) -> usize {
 fn find_decimal(body: &[Record], delimiter: u8) -> Option<Decimal> {
     let cells = || body.iter().flat_map(|record| &record.cells).map(String::as_str);
     let has_point = |cell: &str| cell.contains('.') && number::plain(cell.as_bytes()).is_some();
-    number::decimal_mark(marked(cells()))
+    number::decimal_mark(cells())
         .or_else(|| (delimiter == b',' && cells().any(has_point)).then_some(Decimal::Point))
-}
-
-fn marked<'a>(cells: impl Iterator<Item = &'a str>) -> impl Iterator<Item = Readings> {
-    cells.filter(|cell| cell.contains(['.', ','])).map(Readings::of)
 }

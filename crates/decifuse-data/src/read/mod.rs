@@ -35,7 +35,7 @@ pub(crate) use self::layout::NO_DELIMITER;
 use crate::error::{Result, in_file};
 use crate::input::{Content, Window};
 use crate::spelling::names;
-use crate::spelling::number::{self, Readings};
+use crate::spelling::number;
 use crate::{ErrorKind, Input, ReadOptions, limits};
 
 /// An open table.
@@ -130,8 +130,8 @@ impl Reader {
         })?;
         if self.schema.decimal.is_none() {
             let words = all.columns.iter().flat_map(|cells| cells.words.iter().take(1000));
-            let marked = words.filter(|word| word.contains(['.', ',']));
-            self.schema.decimal = number::decimal_mark(marked.map(|word| Readings::of(word)));
+
+            self.schema.decimal = number::decimal_mark(words.map(String::as_str));
         }
         all.rows.first = self.rows;
         self.rows += all.rows.count as u64;

@@ -23,12 +23,12 @@ pub(super) trait Syntax: Send + Sync + 'static {
     /// Where a block that starts with `text` should end: just past a row.
     fn last_end(&self, text: &[u8]) -> Option<usize>;
 
-    fn parse(&self, block: &Block, modes: &[Mode]) -> Result<Parsed>;
+    fn parse(&self, block: &Block, modes: &[Mode]) -> Result<BlockRows>;
 }
 
 /// The rows of a block, and the lines that it passed over.
 #[derive(Default)]
-pub(super) struct Parsed {
+pub(super) struct BlockRows {
     pub chunk: Chunk,
     /// The line of each row with every cell empty that follows the last with data. They are rows
     /// only if a later block has data.
@@ -39,7 +39,7 @@ pub(super) struct Parsed {
     pub repeated_header: Option<u64>,
 }
 
-impl From<Chunk> for Parsed {
+impl From<Chunk> for BlockRows {
     fn from(chunk: Chunk) -> Self {
         Self { chunk, ..Self::default() }
     }
@@ -63,17 +63,17 @@ pub(super) fn decode(content: Content, options: &ReadOptions) -> Result<Blocks> 
 }
 
 pub(super) fn body(blocks: Blocks, syntax: impl Syntax) -> Box<dyn Body> {
-    Box::new(Text { blocks, syntax, seen: Seen::default() })
+    Box::new(Text { blocks, syntax, so_far: SoFar::default() })
 }
 
 struct Text<S> {
     blocks: Blocks,
     syntax: S,
-    seen: Seen,
+    so_far: SoFar,
 }
 
 #[derive(Default)]
-struct Seen {
+struct SoFar {
     bytes: u64,
     rows: u64,
     /// Runs of blank rows that no data has followed yet: the first line and the length of each.
@@ -103,26 +103,31 @@ impl<S: Syntax> Body for Text<S> {
         let mut chunks = Vec::new();
         for (_, parsed) in parsed {
             let (parsed, bytes) = parsed?;
-            self.seen.bytes += bytes as u64;
-            chunks.extend(self.seen.add(parsed, modes, schema)?);
+            self.so_far.bytes += bytes as u64;
+            chunks.extend(self.so_far.add(parsed, modes, schema)?);
         }
         if chunks.is_empty() {
-            let blank: usize = self.seen.blank.drain(..).map(|(_, count)| count).sum();
-            schema.gaps.add(blank as u64, self.seen.rows);
+            let blank: usize = self.so_far.blank.drain(..).map(|(_, count)| count).sum();
+            schema.gaps.add(blank as u64, self.so_far.rows);
         }
         Ok(chunks)
     }
 
     fn expected_rows(&self) -> u64 {
-        let rows = self.blocks.length() as f64 * self.seen.rows as f64 / self.seen.bytes as f64;
+        let rows = self.blocks.length() as f64 * self.so_far.rows as f64 / self.so_far.bytes as f64;
         (rows * 1.05) as u64
     }
 }
 
-impl Seen {
+impl SoFar {
     /// The block's rows, after any blank ones that they show to be rows.
-    fn add(&mut self, parsed: Parsed, modes: &[Mode], schema: &mut Schema) -> Result<Vec<Chunk>> {
-        let Parsed { chunk, blank_at_end, empty_lines, repeated_header } = parsed;
+    fn add(
+        &mut self,
+        parsed: BlockRows,
+        modes: &[Mode],
+        schema: &mut Schema,
+    ) -> Result<Vec<Chunk>> {
+        let BlockRows { chunk, blank_at_end, empty_lines, repeated_header } = parsed;
         let mut chunks = Vec::new();
         if chunk.rows.count > 0 && !self.blank.is_empty() {
             let mut blank = Chunk::new(modes.len());

@@ -48,6 +48,11 @@ pub(crate) fn boolean(word: &str) -> Option<bool> {
     (truth || is_one_of(word, &["false", "no"])).then_some(truth)
 }
 
+/// 1 or 0 for a truth value, and a number as it is.
+pub(crate) fn truth(word: &str) -> Option<f64> {
+    boolean(word).map(f64::from).or_else(|| number::plain(word.as_bytes()))
+}
+
 /// What is left of a name without its case, its letters' width and a full stop at its end.
 pub(crate) fn loosely(name: &str) -> String {
     name.trim().trim_end_matches('.').nfkc().collect::<String>().to_lowercase()

@@ -91,12 +91,11 @@ impl Readings {
         self.point.or(self.comma).is_some()
     }
 
-    /// The value, where `decimal` settles a word such as `1,234`. Without it there is none.
-    pub fn value(self, decimal: Option<Decimal>) -> Option<f64> {
-        match (self.point, self.comma, decimal) {
-            (Some(point), Some(comma), None) => (point == comma).then_some(point),
-            (point, comma, Some(Decimal::Comma)) => comma.or(point),
-            (point, comma, _) => point.or(comma),
+    /// The value, where `decimal` settles a word such as `1,234`.
+    pub fn value(self, decimal: Decimal) -> Option<f64> {
+        match decimal {
+            Decimal::Comma => self.comma.or(self.point),
+            Decimal::Point => self.point.or(self.comma),
         }
     }
 }
@@ -118,9 +117,9 @@ fn unsigned(text: &str, mark: char, thousands: char) -> Option<f64> {
 }
 
 /// The decimal mark that more of these words require, if any does.
-pub(crate) fn decimal_mark(words: impl IntoIterator<Item = Readings>) -> Option<Decimal> {
+pub(crate) fn decimal_mark<'a>(words: impl Iterator<Item = &'a str>) -> Option<Decimal> {
     let lead = |word: Readings| i64::from(word.point.is_some()) - i64::from(word.comma.is_some());
-    match words.into_iter().map(lead).sum() {
+    match words.filter(|word| word.contains(['.', ','])).map(Readings::of).map(lead).sum() {
         0 => None,
         1.. => Some(Decimal::Point),
         _ => Some(Decimal::Comma),

@@ -10,7 +10,7 @@ use self::tokens::{Tokens, Value, malformed};
 use super::blocks::{self, Block, Blocks};
 use super::cells::{Cells, Chunk, Words};
 use super::format::{Declared, Expect, Field, Mode, Opened, Schema};
-use super::text::{self, HEAD, Parsed, Syntax};
+use super::text::{self, BlockRows, HEAD, Syntax};
 use crate::error::{Place, Result};
 use crate::spelling::names::{self, Finder};
 use crate::spelling::{self, excerpt, is_one_of, listed, number};
@@ -187,7 +187,7 @@ impl Attribute {
             _ if value.is_missing() => cells.push_number(f64::NAN),
             (Domain::Categories(declared), _) => {
                 let word = spelling::composed(&value.bytes);
-                // KEEL's own files write 1.0 for a category that they declare as 1.
+                // A category declared as 1 may be written 1.0.
                 let alike = || {
                     let number = number::exact(&word)?;
                     declared.iter().find(|other| number::exact(other) == Some(number))
@@ -226,7 +226,7 @@ impl Syntax for Arff {
         blocks::last_line_end(&text[..length])
     }
 
-    fn parse(&self, block: &Block, modes: &[Mode]) -> Result<Parsed> {
+    fn parse(&self, block: &Block, modes: &[Mode]) -> Result<BlockRows> {
         let mut chunk = Chunk::new(modes.len());
         for (line, number) in blocks::lines(&block.text).zip(block.line..) {
             let mut tokens = Tokens(line.trim_ascii());
