@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from decifuse._assessment import Assessment
 from decifuse._compare import Comparison, compare
 from decifuse._evaluate import Evaluation, evaluate
 from decifuse._fitted import Decisions
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
     from decifuse._classifier import FusionClassifier as FusionClassifier
 
 __all__ = [
+    "Assessment",
     "Comparison",
     "Decisions",
     "Evaluation",

@@ -17,12 +17,13 @@ from sklearn.utils.parallel import Parallel, delayed
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
 from decifuse import _convert, _native
+from decifuse._assessment import Assessment
 from decifuse._fitted import Decisions, Estimator
 from decifuse._frames import check_paired, is_frame
-from decifuse._members import Member, fresh_copy, in_order, named, take
+from decifuse._members import Member, fresh_copy, in_order, named, sketch, take
 
 if TYPE_CHECKING:
-    from decifuse._native import _Decisions, _Members, _Plan
+    from decifuse._native import _Arrays, _Decisions, _Given, _Members, _Plan
 
 
 @dataclass(eq=False, repr=False)
@@ -50,12 +51,14 @@ class FusionClassifier(Estimator, _First, ClassifierMixin, BaseEstimator):
     pool: str | os.PathLike[str] | None = None
     n_jobs: int | None = None
 
-    def fit(self, X: Any, y: ArrayLike, groups: ArrayLike | None = None) -> FusionClassifier:
+    def fit(
+        self, X: Any, y: ArrayLike, groups: ArrayLike | None = None, sample_weight: ArrayLike | None = None
+    ) -> FusionClassifier:
         """Fit on labelled rows. No inner fold parts one of `groups`. A fit that fails changes nothing."""
         fresh = copy.copy(self)
         for name in ("feature_names_in_", "n_features_in_", "named_estimators_", "_columns"):
             fresh.__dict__.pop(name, None)
-        fresh._fit(X, y, groups)
+        fresh._fit(X, y, groups, sample_weight)
         self.__dict__ = fresh.__dict__
         return self
 
@@ -69,7 +72,29 @@ class FusionClassifier(Estimator, _First, ClassifierMixin, BaseEstimator):
 
     def decide(self, X: Any) -> Decisions:
         """Return predictions, confidences, rejections, probabilities and sets together."""
-        return self._decisions(self._run(X))
+        return self._decisions(self._predict(*self._inputs(X), marks=True))
+
+    def assess(
+        self,
+        X: Any,
+        y: ArrayLike | None = None,
+        *,
+        sample_weight: ArrayLike | None = None,
+        importance: bool = False,
+        report: str | os.PathLike[str] | None = None,
+    ) -> Assessment:
+        """Check the model on new rows, as `decifuse score` does, and write any `report`.
+
+        `importance` ranks the columns or, where there are `estimators`, those.
+        """
+        return self._assess(self._new_rows(X, y, sample_weight), importance, report)
+
+    def retune(
+        self, X: Any = None, y: ArrayLike | None = None, *, sample_weight: ArrayLike | None = None, **changes: Any
+    ) -> FusionClassifier:
+        """Return a copy with another reject rule or other costs. A guarantee needs new labelled rows."""
+        check_is_fitted(self)
+        return self._retune(None if X is None else self._new_rows(X, y, sample_weight), changes)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a model file for `decifuse predict`."""
@@ -128,19 +153,21 @@ class FusionClassifier(Estimator, _First, ClassifierMixin, BaseEstimator):
         except (TypeError, ValueError):
             return {}
 
-    def _fit(self, X: Any, y: Any, groups: ArrayLike | None) -> None:
-        check_paired(X=X, y=y, groups=groups)
+    def _fit(self, X: Any, y: Any, groups: ArrayLike | None, weights: ArrayLike | None) -> None:
+        check_paired(X=X, y=y, groups=groups, sample_weight=weights)
         y = column_or_1d(y, warn=True)
         assert_all_finite(y, input_name="y")
         check_classification_targets(y)
         settings = self._settings()
         supplied: _Members | None = None
+        outline = None
         self._members: list[Member] = []
         if self.estimators is None:
             if self.prefit:
                 raise ValueError("prefit needs estimators that are already fitted")
             X = validate_data(self, X, skip_check_array=True) if is_frame(X) else self._checked(X, reset=True)
-            classes, labels = _convert.labels(y, groups)
+            classes, labels = _convert.labels(y, groups, weights)
+            features, self._learns_from_features = _convert.features(X, self.read), True
         else:
             X, y = indexable(validate_data(self, X, skip_check_array=True), y)
             self._columns = list(X.columns) if is_frame(X) else None
@@ -148,23 +175,29 @@ class FusionClassifier(Estimator, _First, ClassifierMixin, BaseEstimator):
             if not estimators:
                 raise ValueError('every estimator is "drop"; keep at least one')
             known = np.unique(np.concatenate([*map(_classes, estimators.values())])) if self.prefit else None
-            classes, labels = _convert.labels(y, groups, known)
+            classes, labels = _convert.labels(y, groups, weights, known)
+            self._learns_from_features = _native.needs_features(settings)
+            features = (_convert.features if self._learns_from_features else _convert.table_to_check)(X, self.read)
+            outline = sketch(X) if features is None and not self.prefit else None
             if self.prefit:
                 self._members = [Member.prefit(estimator, classes) for estimator in estimators.values()]
                 supplied = list(estimators), [member.probabilities(X) for member in self._members], None, []
             else:
-                supplied = self._fit_members(estimators, X, y, classes, _native.plan(settings, labels))
+                plan = _native.plan(settings, labels, outline if features is None else features)
+                supplied = self._fit_members(estimators, X, y, labels[4], classes, plan)
             self.named_estimators_ = {name: it.estimator for name, it in zip(estimators, self._members, strict=True)}
-            X = X if _native.needs_features(settings) else None
-        model, notes = _native.Model.fit(settings, labels, _convert.features(X, self.read), supplied)
+        model, notes = _native.Model.fit(settings, labels, features, supplied, outline)
         self._adopt(model, classes, notes)
 
     def _fit_members(
-        self, estimators: dict[str, Any], X: Any, y: NDArray[Any], classes: NDArray[Any], plan: _Plan
+        self, estimators: dict[str, Any], X: Any, y: NDArray[Any], weights: Any, classes: NDArray[Any], plan: _Plan
     ) -> _Members:
         """Fit each estimator on each of the plan's training parts, and keep its last fit."""
         run = Parallel(self.n_jobs)
-        fits = [run(delayed(_fit_part)(each, X, y, classes, *part) for part in plan) for each in estimators.values()]
+        fits = [
+            run(delayed(_fit_part)(each, X, y, weights, classes, *part) for part in plan)
+            for each in estimators.values()
+        ]
         self._members = [own[-1][0] for own in fits]
         arrays = [np.concatenate([probabilities for _, probabilities in own]) for own in fits]
         return list(estimators), arrays, np.concatenate([tested for _, tested in plan]), []
@@ -172,14 +205,22 @@ class FusionClassifier(Estimator, _First, ClassifierMixin, BaseEstimator):
     def _checked(self, X: Any, reset: bool) -> Any:
         return validate_data(self, X, reset=reset, dtype=np.float64, ensure_all_finite="allow-nan")
 
+    def _new_rows(self, X: Any, y: ArrayLike | None, sample_weight: ArrayLike | None) -> _Given:
+        check_paired(X=X, y=y, sample_weight=sample_weight)
+        return self._given(*self._inputs(X), y, sample_weight)
+
     def _run(self, X: Any) -> _Decisions:
+        return self._predict(*self._inputs(X))
+
+    def _inputs(self, X: Any) -> tuple[Any, _Arrays]:
+        """Return the features, and what the estimators say of them."""
         check_is_fitted(self)
         if self._members:
             X = in_order(X, getattr(self, "_columns", getattr(self, "feature_names_in_", None)))
-            return self._predict(X, [member.probabilities(X) for member in self._members])
+            return X, [member.probabilities(X) for member in self._members]
         # scikit-learn's checks take longer than a prediction, so the plainest input skips them.
         is_plain = type(X) is np.ndarray and X.dtype == np.float64 and X.shape[1:] == (self.n_features_in_,)
-        return self._predict(X if is_plain or is_frame(X) else self._checked(X, reset=False), [])
+        return X if is_plain or is_frame(X) else self._checked(X, reset=False), []
 
 
 def _is_dropped(estimator: Any) -> bool:
@@ -197,7 +238,13 @@ def _classes(estimator: Any) -> NDArray[Any]:
 
 
 def _fit_part(
-    estimator: Any, X: Any, y: NDArray[Any], classes: NDArray[Any], train: NDArray[Any], test: NDArray[Any]
+    estimator: Any,
+    X: Any,
+    y: NDArray[Any],
+    weights: Any,
+    classes: NDArray[Any],
+    train: NDArray[Any],
+    test: NDArray[Any],
 ) -> tuple[Member, NDArray[np.floating]]:
-    member = Member.fit(estimator, take(X, train), y[train], classes)
+    member = Member.fit(estimator, take(X, train), y[train], None if weights is None else weights[train], classes)
     return member, member.probabilities(take(X, test)) if len(test) else np.empty((0, len(classes)), np.float32)

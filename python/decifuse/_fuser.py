@@ -11,11 +11,12 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from decifuse import _convert, _native, _profiles
+from decifuse._assessment import Assessment
 from decifuse._fitted import Decisions, Estimator
 from decifuse._frames import check_paired
 
 if TYPE_CHECKING:
-    from decifuse._native import _Arrays, _Decisions, _Skipped
+    from decifuse._native import _Arrays, _Decisions, _Given, _Skipped
 
 
 def fuse(
@@ -48,7 +49,8 @@ class Fuser(Estimator):
     """A trained combiner with calibrated confidence and a reject rule, over your own models.
 
     The parameters are those of `decifuse fit`. `combiner` is a name, or a dict with `name` and
-    parameters. Give at most one of `threshold`, `coverage`, `reject_cost`, `max_error` and `set_level`.
+    parameters. Give at most one of `threshold`, `coverage`, `reject_cost`, `max_error`, `min_recall`
+    and `set_level`, and at most one of `cost` and `cost_matrix`.
     `read` holds options for reading data frames, such as `{"keep": ["id"]}`.
 
     A fit sets `classes_`, `weights_` (each member's, by name) and `summary_` (the held-out error,
@@ -65,6 +67,7 @@ class Fuser(Estimator):
         X: Any = None,
         groups: ArrayLike | None = None,
         classes: ArrayLike | None = None,
+        sample_weight: ArrayLike | None = None,
     ) -> Fuser:
         """Learn from the members' probabilities for rows that none of them was trained on.
 
@@ -72,11 +75,10 @@ class Fuser(Estimator):
         which is by default the sorted labels of `y`, as in scikit-learn. Dynamic selectors other than
         knop need the rows' features `X`, here and in prediction. No inner fold parts one of `groups`.
         """
-        known, labels = _convert.labels(y, groups, classes)
+        known, labels = _convert.labels(y, groups, sample_weight, classes)
         by_position: list[bool] = []
         arrays, _ = _profiles.convert(profiles, labels[0], self.read, by_position=by_position)
-        members = profiles.values() if isinstance(profiles, Mapping) else profiles
-        check_paired(profiles=next((it for it in members if hasattr(it, "iloc")), None), X=X, y=y, groups=groups)
+        check_paired(profiles=_first_frame(profiles), X=X, y=y, groups=groups, sample_weight=sample_weight)
         names = [str(name) for name in (profiles if isinstance(profiles, Mapping) else range(len(profiles)))]
         assumed = (by_position or [True] * len(names)) if classes is None else []
         settings = self._settings()
@@ -100,6 +102,32 @@ class Fuser(Estimator):
         """Return predictions, confidences, rejections, probabilities and sets together."""
         return self._decisions(self._run(profiles, X))
 
+    def assess(
+        self,
+        profiles: Any,
+        y: ArrayLike | None = None,
+        *,
+        X: Any = None,
+        sample_weight: ArrayLike | None = None,
+        importance: bool = False,
+        report: str | os.PathLike[str] | None = None,
+    ) -> Assessment:
+        """Check the model on new rows, as `decifuse score` does. `importance` ranks the members."""
+        return self._assess(self._new_rows(profiles, X, y, sample_weight), importance, report)
+
+    def retune(
+        self,
+        profiles: Any = None,
+        y: ArrayLike | None = None,
+        *,
+        X: Any = None,
+        sample_weight: ArrayLike | None = None,
+        **changes: Any,
+    ) -> Fuser:
+        """Return a copy with another reject rule or other costs. A guarantee needs new labelled rows."""
+        self._fitted_model()
+        return self._retune(None if profiles is None else self._new_rows(profiles, X, y, sample_weight), changes)
+
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a model file for `decifuse predict --predictions`."""
         self._fitted_model().save(path)
@@ -116,6 +144,11 @@ class Fuser(Estimator):
             raise ValueError("this Fuser is not fitted yet; call fit first")
         return self._model
 
+    def _new_rows(self, profiles: Any, X: Any, y: ArrayLike | None, sample_weight: ArrayLike | None) -> _Given:
+        arrays = self._arrays(profiles)
+        check_paired(profiles=_first_frame(profiles), X=X, y=y, sample_weight=sample_weight)
+        return self._given(X, arrays, y, sample_weight)
+
     def _run(self, profiles: Any, X: Any) -> _Decisions:
         return self._predict(X, self._arrays(profiles))
 
@@ -125,3 +158,8 @@ class Fuser(Estimator):
             members = list(profiles.items())
             profiles = dict(members[place] for place in model.match_members([str(name) for name in profiles]))
         return _profiles.convert(profiles, self.summary_["classes"], self.read)[0]
+
+
+def _first_frame(profiles: Any) -> Any:
+    members = profiles.values() if isinstance(profiles, Mapping) else profiles
+    return next((each for each in members if hasattr(each, "iloc")), None)

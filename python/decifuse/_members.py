@@ -7,11 +7,18 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 from sklearn.base import clone
 from sklearn.dummy import DummyClassifier
+from sklearn.pipeline import Pipeline
 from sklearn.utils import _safe_indexing
+from sklearn.utils.validation import has_fit_parameter
 
 from decifuse._frames import is_frame
+
+# Whole weights up to this mean are repeats. Others are scaled to a mean of one, and rounded.
+_MOST_REPEATS = 10
+_SKETCH_COLUMNS = 32
 
 
 class Member:
@@ -21,12 +28,15 @@ class Member:
         self.estimator, self.places, self.classes = estimator, places, classes
 
     @classmethod
-    def fit(cls, estimator: Any, X: Any, y: NDArray[Any], classes: NDArray[Any]) -> Member:
+    def fit(
+        cls, estimator: Any, X: Any, y: NDArray[Any], weights: NDArray[Any] | None, classes: NDArray[Any]
+    ) -> Member:
+        X, y, params = _weighted(estimator, X, y, weights)
         seen, dense = np.unique(y, return_inverse=True)
         # A fold may lack a rare class, and many estimators refuse to learn the other alone.
-        estimator = DummyClassifier() if len(seen) == 1 else estimator
+        estimator, params = (DummyClassifier(), {}) if len(seen) == 1 else (estimator, params)
         try:
-            fitted = fresh_copy(estimator).fit(X, y)
+            fitted = fresh_copy(estimator).fit(X, y, **params)
         except ValueError:
             # XGBoost takes only 0, 1, 2 with no gap. Weights by label would then go to other classes.
             has_weights = any(
@@ -34,7 +44,7 @@ class Member:
             )
             if has_weights or np.array_equal(seen, np.arange(len(seen))):
                 raise
-            fitted = fresh_copy(estimator).fit(X, dense)
+            fitted = fresh_copy(estimator).fit(X, dense, **params)
         else:
             if hasattr(fitted, "classes_"):
                 return cls.prefit(fitted, classes)
@@ -68,6 +78,49 @@ class Member:
         # LightGBM keeps names with underscores for spaces.
         given = {str(name).replace(" ", "_"): name for name in X.columns} | {str(name): name for name in X.columns}
         return in_order(X, [given[name] for name in names]) if all(name in given for name in names) else X
+
+
+def _weighted(
+    estimator: Any, X: Any, y: NDArray[Any], weights: NDArray[Any] | None
+) -> tuple[Any, NDArray[Any], dict[str, Any]]:
+    """Return the arguments of a weighted fit. An estimator that takes no weights gets rows repeated."""
+    if weights is None or (weights == 1).all():
+        return X, y, {}
+    last, prefix = estimator, ""
+    while isinstance(last, Pipeline):
+        name, last = last.steps[-1]
+        prefix += f"{name}__"
+    if has_fit_parameter(last, "sample_weight"):
+        return X, y, {f"{prefix}sample_weight": weights.astype(np.float64)}
+    if (weights != np.round(weights)).any() or weights.mean() > _MOST_REPEATS:
+        weights = np.diff(np.round(np.cumsum(weights, dtype=np.float64) / weights.mean()), prepend=0)
+    rows = np.repeat(np.arange(len(y)), weights.astype(np.intp))
+    return take(X, rows), y[rows], {}
+
+
+def sketch(X: Any) -> NDArray[np.float64] | None:
+    """Return a few columns that tell apart the rows of what is no table: a sparse matrix, images or texts.
+
+    Each column stands for one run of features, so that rows which are nearly equal stay so.
+    """
+    if not sparse.issparse(X):
+        try:
+            X = np.asarray(X, object if isinstance(X, list) and X and isinstance(X[0], str) else None)
+            if X.dtype.kind not in "fiub":
+                texts: dict[Any, int] = {}
+                return np.array(
+                    [[texts.setdefault(it, len(texts)) for it in each] for each in X.reshape(len(X), -1).T], float
+                ).T
+            X = np.nan_to_num(X.reshape(len(X), -1))
+        except (TypeError, ValueError):
+            return None
+    if 0 in X.shape:
+        return None
+    features = np.arange(X.shape[1])
+    runs = features * min(_SKETCH_COLUMNS, len(features)) // len(features)
+    projection = sparse.csr_array((np.random.default_rng(0).uniform(1, 2, len(features)), (features, runs)))
+    projected = X @ projection
+    return np.asarray(projected.toarray() if sparse.issparse(projected) else projected, np.float64)
 
 
 def fresh_copy(estimator: Any) -> Any:

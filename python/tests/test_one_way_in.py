@@ -12,7 +12,8 @@ from decifuse import Fuser, FusionClassifier, _native
 EXAMPLES = [
     {"combiner": "vote", "select": 2, "selection": "greedy", "confidence": "kde", "threshold": 0.6, "seed": 3},
     {"coverage": 0.9, "pool": "paper"},
-    {"reject-cost": 0.25},
+    {"reject-cost": 0.25, "cost": "balanced", "answer-unfamiliar": True, "independent-rows": True},
+    {"min-recall": {"Iris-setosa": 0.5}, "cost-matrix": [[0, 1, 2], [1, 0, 1], [2, 1, 0]]},
     {"max-error": 0.5, "delta": 0.25, "calibration-share": 0.5},
     {"set-level": 0.75, "per-class": True},
 ]

@@ -37,3 +37,11 @@ def test_models_of_release_0_1_0_give_their_answers(released, name):
     expected = pd.read_csv(released / f"{name}.expected.csv")
     np.testing.assert_allclose(decisions.probabilities, expected.filter(regex="^p_"), atol=1e-5)
     np.testing.assert_array_equal(decisions.rejected, expected["rejected"])
+
+
+def test_a_pickle_of_format_2_gives_its_answers_and_can_be_retuned(released):
+    folder, new = released.with_name("format-2"), pd.read_csv(released / "new.csv")
+    model = pickle.loads((folder / "classifier.pickle").read_bytes())
+    np.testing.assert_allclose(model.predict_proba(new), np.load(folder / "classifier.expected.npy"), atol=1e-5)
+    assert model.decide(new).unfamiliar is None
+    assert clone(model.retune(threshold=0.9)).get_params()["coverage"] is None

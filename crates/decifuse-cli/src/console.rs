@@ -53,10 +53,6 @@ impl Console {
     }
 }
 
-pub fn percent(share: f64) -> String {
-    format!("{:.1}%", 100.0 * share)
-}
-
 /// An option as the command line spells it.
 pub fn flag(option: &str) -> String {
     format!("--{option}")

@@ -6,6 +6,7 @@
 
 mod commands;
 mod console;
+mod new_rows;
 mod options;
 mod rows;
 mod summary;
@@ -16,7 +17,7 @@ use std::num::NonZeroU16;
 
 use clap::{Parser, Subcommand};
 
-use crate::commands::{compare, evaluate, fit, fuse, inspect, predict};
+use crate::commands::{compare, evaluate, fit, fuse, inspect, predict, retune, score};
 use crate::console::Console;
 
 /// Fuse classifiers into one decision, say how far to trust it, and test whether it is better.
@@ -39,15 +40,18 @@ const EXAMPLES: &str = "\
 Examples:
   decifuse fit train.csv -o model.dfm --coverage 0.9
   decifuse predict model.dfm new.csv
+  decifuse score model.dfm next-month.csv
   decifuse fuse forest.csv network.npy
   decifuse evaluate train.csv";
 
 #[derive(Subcommand)]
 enum Command {
-    Fit(fit::Args),
+    Fit(Box<fit::Args>),
     Predict(predict::Args),
+    Score(score::Args),
+    Retune(Box<retune::Args>),
     Fuse(fuse::Args),
-    Evaluate(evaluate::Args),
+    Evaluate(Box<evaluate::Args>),
     Compare(compare::Args),
     Inspect(inspect::Args),
 }
@@ -74,21 +78,26 @@ pub fn run(args: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> u8 {
             let _ = writeln!(io::stderr(), "error: {error:#}");
             1
         }
-        _ => 0,
+        Err(_) => 0,
+        Ok(code) => code,
     }
 }
 
 impl Cli {
-    fn run(&self) -> anyhow::Result<()> {
+    /// Gives the exit code.
+    fn run(&self) -> anyhow::Result<u8> {
         let (console, seed) = (&self.console, self.seed);
         match &self.command {
-            Command::Fit(args) => fit::run(args, seed, console),
-            Command::Predict(args) => predict::run(args, console),
-            Command::Fuse(args) => fuse::run(args, console),
-            Command::Evaluate(args) => evaluate::run(args, seed, console),
-            Command::Compare(args) => compare::run(args, seed.unwrap_or_default(), console),
-            Command::Inspect(args) => inspect::run(args, console),
+            Command::Fit(args) => fit::run(args, seed, console)?,
+            Command::Predict(args) => predict::run(args, console)?,
+            Command::Score(args) => return score::run(args, seed.unwrap_or_default(), console),
+            Command::Retune(args) => retune::run(args, seed, console)?,
+            Command::Fuse(args) => fuse::run(args, console)?,
+            Command::Evaluate(args) => evaluate::run(args, seed, console)?,
+            Command::Compare(args) => compare::run(args, seed.unwrap_or_default(), console)?,
+            Command::Inspect(args) => inspect::run(args, console)?,
         }
+        Ok(0)
     }
 }
 

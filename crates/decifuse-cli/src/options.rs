@@ -69,6 +69,9 @@ pub struct Columns {
     /// The column that orders the rows in time
     #[arg(long, value_name = "COLUMN")]
     time: Option<String>,
+    /// The column that says how much each row counts
+    #[arg(long, value_name = "COLUMN")]
+    weight: Option<String>,
     #[command(flatten)]
     format: Format,
 }
@@ -111,6 +114,7 @@ impl Columns {
             keep: self.keep.clone(),
             group: self.group.clone(),
             time: self.time.clone(),
+            weight: self.weight.clone(),
             ..self.format.options()
         }
     }

@@ -1,10 +1,11 @@
 //! The output of `predict` and `fuse`: a row for each input row, written as it comes.
 
 use std::borrow::Cow;
+use std::collections::HashSet;
 use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use decifuse::{Decision, Explanation, Predictions, argmax};
 use decifuse_data::{CsvWriter, NpyWriter, OutputFile, check_not_input};
 use indicatif::ProgressBar;
@@ -19,11 +20,15 @@ pub struct RowWriter<'a> {
 }
 
 /// What each row holds.
+#[derive(Default)]
 pub struct Layout<'a> {
+    /// The names of the user's own columns.
+    pub ids: Vec<String>,
     pub classes: &'a [String],
     pub has_sets: bool,
     /// The members to explain, or none.
     pub explained: Vec<String>,
+    pub marks_unfamiliar: bool,
 }
 
 enum Sink {
@@ -41,6 +46,7 @@ struct Row<'a> {
     probabilities: &'a [f32],
     decision: Decision,
     set: Option<Vec<&'a str>>,
+    is_unfamiliar: Option<bool>,
 }
 
 /// One member's part in one row.
@@ -59,6 +65,7 @@ impl<'a> RowWriter<'a> {
     ) -> Result<Self> {
         let output = output.filter(|path| *path != Path::new("-"));
         check_not_input(output.unwrap_or(Path::new("-")), inputs)?;
+        layout.check_ids()?;
         let destination = || {
             Ok::<_, anyhow::Error>(
                 output
@@ -72,8 +79,8 @@ impl<'a> RowWriter<'a> {
                 if path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("npy")) =>
             {
                 ensure!(
-                    layout.explained.is_empty(),
-                    "a .npy file holds probabilities alone; --explain needs CSV or --json"
+                    layout.explained.is_empty() && layout.ids.is_empty(),
+                    "a .npy file holds probabilities alone; --explain and --id need CSV or --json"
                 );
                 Sink::Npy(NpyWriter::create(path, layout.classes.len())?)
             }
@@ -99,6 +106,7 @@ impl<'a> RowWriter<'a> {
         &mut self,
         predictions: &Predictions,
         explanation: Option<&Explanation<'_>>,
+        ids: &[Vec<String>],
     ) -> Result<()> {
         let values =
             predictions.probabilities.as_slice().context("probabilities come row by row")?;
@@ -109,10 +117,16 @@ impl<'a> RowWriter<'a> {
         let layout = &self.layout;
         let rows = values.chunks_exact(layout.classes.len()).zip(&predictions.decisions);
         for (index, (probabilities, &decision)) in rows.enumerate() {
+            let ids = ids.iter().map(|column| column[index].as_str());
+            if let Sink::Csv(csv) = &mut self.sink {
+                ids.clone().for_each(|id| _ = csv.text(id));
+            }
             if predictions.blank.binary_search(&index).is_ok() {
                 match &mut self.sink {
                     Sink::Csv(csv) => layout.csv_blank(csv)?,
-                    Sink::Json(out) => writeln!(out, "{}", layout.json_blank())?,
+                    Sink::Json(out) => {
+                        writeln!(out, "{}", layout.with_ids(ids, layout.json_blank()))?
+                    }
                     Sink::Npy(_) => {}
                 }
                 continue;
@@ -121,11 +135,14 @@ impl<'a> RowWriter<'a> {
                 let held = layout.classes.iter().zip(sets.row(index)).filter(|(_, held)| **held);
                 held.map(|(class, _)| class.as_str()).collect()
             });
+            let is_unfamiliar = predictions.unfamiliar.as_ref().map(|marks| marks[index]);
             let (row, opinions) =
-                (Row { probabilities, decision, set }, opinions(explanation, index));
+                (Row { probabilities, decision, set, is_unfamiliar }, opinions(explanation, index));
             match &mut self.sink {
                 Sink::Csv(csv) => layout.csv_row(csv, row, opinions)?,
-                Sink::Json(out) => writeln!(out, "{}", layout.json_row(row, opinions))?,
+                Sink::Json(out) => {
+                    writeln!(out, "{}", layout.with_ids(ids, layout.json_row(row, opinions)))?
+                }
                 Sink::Npy(_) => {}
             }
         }
@@ -146,22 +163,40 @@ impl<'a> RowWriter<'a> {
 }
 
 impl Layout<'_> {
-    fn csv_header(&self, out: Destination) -> io::Result<CsvWriter<Destination>> {
+    /// The columns that are not the user's.
+    fn own_columns(&self) -> Vec<String> {
         let mut names = ["prediction", "confidence", "rejected"].map(String::from).to_vec();
         names.extend(self.classes.iter().map(|class| format!("p_{class}")));
         names.extend(self.has_sets.then(|| "set".into()));
         for member in &self.explained {
             names.extend(["said", "support", "weight"].map(|part| format!("{part}_{member}")));
         }
-        let mut csv = CsvWriter::new(out);
-        names.iter().fold(&mut csv, |csv, name| csv.text(name)).end_row()?;
+        names.extend(self.marks_unfamiliar.then(|| "unfamiliar".into()));
+        names
+    }
+
+    fn check_ids(&self) -> Result<()> {
+        let mut taken = HashSet::<String>::from_iter(self.own_columns());
+        taken.extend(["probabilities", "members"].map(String::from));
+        let twice = self.ids.iter().find(|&id| !taken.insert(id.clone()));
+        twice.map_or(Ok(()), |id| bail!("--id would give the output two columns called {id:?}"))
+    }
+
+    fn with_ids<'i>(&self, ids: impl Iterator<Item = &'i str>, mut row: Value) -> Value {
+        self.ids.iter().zip(ids).for_each(|(name, id)| row[name] = id.into());
+        row
+    }
+
+    fn csv_header(&self, out: Destination) -> io::Result<CsvWriter<Destination>> {
+        let (mut csv, names) = (CsvWriter::new(out), self.own_columns());
+        self.ids.iter().chain(&names).fold(&mut csv, |csv, name| csv.text(name)).end_row()?;
         Ok(csv)
     }
 
     fn csv_row(
         &self,
         csv: &mut CsvWriter<Destination>,
-        Row { probabilities, decision, set }: Row,
+        Row { probabilities, decision, set, is_unfamiliar }: Row,
         opinions: impl Iterator<Item = Opinion>,
     ) -> io::Result<()> {
         csv.text(decision.answer().map_or("", |class| &self.classes[class]))
@@ -177,21 +212,27 @@ impl Layout<'_> {
         for Opinion { class, support, weight } in opinions {
             csv.text(&self.classes[class]).number(support).number(weight);
         }
+        is_unfamiliar.inspect(|&is| _ = csv.text(if is { "true" } else { "false" }));
         csv.end_row()
     }
 
     fn csv_blank(&self, csv: &mut CsvWriter<Destination>) -> io::Result<()> {
         let rest = self.classes.len() + usize::from(self.has_sets) + 3 * self.explained.len();
-        (0..rest).fold(csv.text("").text("").text("true"), |csv, _| csv.text("")).end_row()
+        (0..rest).fold(csv.text("").text("").text("true"), |csv, _| csv.text(""));
+        if self.marks_unfamiliar { csv.text("true") } else { csv }.end_row()
     }
 
     fn json_blank(&self) -> Value {
-        json!({ "prediction": null, "confidence": null, "rejected": true, "probabilities": null })
+        let mut json = json!({ "prediction": null, "confidence": null, "rejected": true, "probabilities": null });
+        if self.marks_unfamiliar {
+            json["unfamiliar"] = true.into();
+        }
+        json
     }
 
     fn json_row(
         &self,
-        Row { probabilities, decision, set }: Row,
+        Row { probabilities, decision, set, is_unfamiliar }: Row,
         opinions: impl Iterator<Item = Opinion>,
     ) -> Value {
         // Widening would print 0.7 as 0.699999988079071, which seems to miss a threshold of 0.7.
@@ -208,6 +249,7 @@ impl Layout<'_> {
         for (member, Opinion { class, support, weight }) in self.explained.iter().zip(opinions) {
             json["members"][member] = json!({ "said": self.classes[class], "support": number(support), "weight": number(weight) });
         }
+        is_unfamiliar.inspect(|&is| json["unfamiliar"] = is.into());
         json
     }
 }

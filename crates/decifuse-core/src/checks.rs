@@ -40,3 +40,23 @@ pub fn nearest<'a>(name: &str, choices: &'a [impl AsRef<str>]) -> Option<&'a str
     let (likeness, best) = scored.rev().max_by(|a, b| a.0.total_cmp(&b.0))?;
     (likeness > 0.85).then(|| best.as_ref())
 }
+
+/// A row's weight is not a positive number.
+#[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
+#[error("row {row} has the weight {weight}; give a positive number, or leave the row out")]
+pub struct BadWeight {
+    /// The row, from zero.
+    pub row: usize,
+    /// Its weight.
+    pub weight: f32,
+}
+
+/// Fails unless every weight is positive and finite.
+pub fn check_weights(weights: &[f32]) -> Result<(), BadWeight> {
+    let bad = weights
+        .iter()
+        .copied()
+        .enumerate()
+        .find(|&(_, weight)| !(weight > 0.0 && weight.is_finite()));
+    bad.map_or(Ok(()), |(row, weight)| Err(BadWeight { row, weight }))
+}

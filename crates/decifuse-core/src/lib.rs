@@ -17,7 +17,7 @@ mod note;
 mod parts;
 mod progress;
 
-pub use checks::{Miscount, UnknownName, check_count, nearest};
+pub use checks::{BadWeight, Miscount, UnknownName, check_count, check_weights, nearest};
 pub use note::{Note, NoteKind};
 pub use parts::{Part, PartError, PartReader, PartWriter, Stored};
 pub use progress::{Progress, Stopped};

@@ -49,6 +49,14 @@ pub enum NoteKind {
     Matching,
     /// A member that is never wrong, as a copy of the labels would be.
     Flawless,
+    /// Rows that are there more than once, or that the model was fitted on.
+    Copies,
+    /// A class for which a guarantee could not be certified.
+    Uncertified,
+    /// Which rows a model was retuned on.
+    Retuning,
+    /// A class that is never the answer, or a model that does no better than a constant answer.
+    Weakness,
     /// A solver that stopped at its cap, or another remark on one member's or combiner's fit.
     Fit,
     /// A setting that was changed to suit the size of the data.

@@ -118,6 +118,11 @@ impl<'a> PartReader<'a> {
         Self::decode(body)
     }
 
+    /// Reads something that may be absent, and whose first part has this name.
+    pub fn optional<T: Stored>(&mut self, name: &str) -> Result<Option<T>, PartError> {
+        (self.next_name() == Some(name)).then(|| T::read(self)).transpose()
+    }
+
     /// The name of the next part, if there is one.
     pub fn next_name(&self) -> Option<&'a str> {
         self.next().ok().map(|((name, ..), _)| name)

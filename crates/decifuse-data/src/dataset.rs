@@ -27,6 +27,8 @@ pub struct Dataset {
     pub groups: Option<Vec<usize>>,
     /// The rows from the earliest to the latest, if a time column was named.
     pub time_order: Option<Vec<usize>>,
+    /// The name of the column of weights, and each row's, if one was named.
+    pub weights: Option<(String, Vec<f32>)>,
     /// Where each row was among the input's rows, from 0. Rows with no label leave gaps.
     pub input_rows: Vec<usize>,
     /// What the user should know about how the file was read.
@@ -38,7 +40,7 @@ impl Dataset {
     pub fn read(input: impl Into<Input>, options: &ReadOptions) -> Result<Self> {
         let input = input.into();
         in_file(input.name(), || {
-            let (draft, Target { column, classes, groups, time_order, .. }) =
+            let (draft, Target { column, classes, groups, time_order, weights, .. }) =
                 Draft::labelled(&input, options)?;
             if draft.names.len() == 1 {
                 return Err(ErrorKind::NoFeatures.into());
@@ -48,7 +50,17 @@ impl Dataset {
             let first = draft.chunk.rows.first as usize;
             let input_rows = draft.kept.iter().map(|row| first + row).collect();
             let (features, notes) = draft.into_table()?;
-            Ok(Self { features, labels, classes, target, groups, time_order, input_rows, notes })
+            Ok(Self {
+                features,
+                labels,
+                classes,
+                target,
+                groups,
+                time_order,
+                weights,
+                input_rows,
+                notes,
+            })
         })
     }
 
@@ -72,6 +84,7 @@ impl Dataset {
             target,
             groups: None,
             time_order: None,
+            weights: None,
             input_rows,
             notes: Vec::new(),
         })
@@ -129,8 +142,12 @@ impl Table {
     pub fn read(input: impl Into<Input>, options: &ReadOptions) -> Result<(Self, Vec<Note>)> {
         let input = input.into();
         in_file(input.name(), || {
-            if options.target.is_some() || options.group.is_some() || options.time.is_some() {
-                let message = "these are features alone, with no target, group or time to name";
+            if [&options.target, &options.group, &options.time, &options.weight]
+                .into_iter()
+                .any(Option::is_some)
+            {
+                let message =
+                    "these are features alone, with no target, group, time or weight to name";
                 return Err(ErrorKind::Shape(message.into()).into());
             }
             let mut draft = Draft::read(&input, options, false)?;

@@ -62,6 +62,8 @@ pub enum Role {
     Group,
     /// It orders the rows.
     Time,
+    /// It says how much each row counts.
+    Weight,
     /// It is not used, for this reason.
     LeftOut(&'static str),
 }

@@ -43,6 +43,7 @@ pub(crate) struct Target {
     pub classes: Result<(Classes, Vec<usize>)>,
     pub groups: Option<Vec<usize>>,
     pub time_order: Option<Vec<usize>>,
+    pub weights: Option<(String, Vec<f32>)>,
 }
 
 impl<'a> Draft<'a> {
@@ -150,8 +151,13 @@ impl<'a> Draft<'a> {
         let groups = self.find(Role::Group).map(groups).transpose()?;
         let order = |at: usize| roles::time_order(&self.parser(at), cells[at].clone(), &self.kept);
         let time_order = self.find(Role::Time).map(order).transpose()?;
+        let weights = |at: usize| {
+            let weights = roles::weights(&self.parser(at), &cells[at], self.kept.iter().copied());
+            weights.map(|weights| (self.names[at].clone(), weights))
+        };
+        let weights = self.find(Role::Weight).map(weights).transpose()?;
         self.schema.notes.extend(notes);
-        Ok(Target { column, labels, classes, groups, time_order })
+        Ok(Target { column, labels, classes, groups, time_order, weights })
     }
 
     pub fn type_features(&mut self) -> Result<()> {
@@ -251,13 +257,14 @@ fn assign_roles(
         ("--target", options.target.as_slice(), Role::Target),
         ("--group", options.group.as_slice(), Role::Group),
         ("--time", options.time.as_slice(), Role::Time),
+        ("--weight", options.weight.as_slice(), Role::Weight),
         ("--ignore", &options.ignore, Role::LeftOut("--ignore names it")),
     ];
     for (option, columns, role) in given {
         for index in names::resolve(names, option, columns)? {
             match roles[index] {
                 Role::Feature => roles[index] = role,
-                Role::Group | Role::Time if matches!(role, Role::LeftOut(_)) => {}
+                Role::Group | Role::Time | Role::Weight if matches!(role, Role::LeftOut(_)) => {}
                 taken if taken != role => {
                     return Err(ErrorKind::TwoRoles(names[index].clone()).into());
                 }

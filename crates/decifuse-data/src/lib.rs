@@ -17,9 +17,11 @@
 //! CSV and its kin, ARFF, KEEL, `.npy`, `.npz` and gzip are always read. The features `parquet`
 //! and `xlsx` add those formats.
 
+mod beside;
 mod categories;
 mod classes;
 mod convention;
+mod cost_table;
 mod dataset;
 mod description;
 mod draft;
@@ -44,7 +46,9 @@ mod values;
 pub use decifuse_core::{Note, NoteKind};
 pub use ndarray;
 
+pub use self::beside::{Beside, UnknownLabels};
 pub use self::classes::{Classes, LabelType};
+pub use self::cost_table::CostTable;
 pub use self::dataset::Dataset;
 pub use self::description::{ColumnDescription, Description, Role};
 pub use self::encoder::{Batches, Encoder};
@@ -53,6 +57,6 @@ pub use self::frame::{Frame, Series, Value};
 pub use self::input::Input;
 pub use self::options::{DateOrder, Decimal, ReadOptions};
 pub use self::output::{CsvWriter, NpyWriter, OutputFile, check_not_input};
-pub use self::predictions::{LabelledPredictions, PredictionReader};
+pub use self::predictions::{CarriedIds, LabelledPredictions, NewLabels, PredictionReader};
 pub use self::scores::SavedScores;
 pub use self::table::{Column, Kind, Table};

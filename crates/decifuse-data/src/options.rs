@@ -21,6 +21,8 @@ pub struct ReadOptions {
     pub group: Option<String>,
     /// The column of dates or numbers that orders the rows in time. It is not a feature.
     pub time: Option<String>,
+    /// The column of numbers that says how much each row counts. It is not a feature.
+    pub weight: Option<String>,
     /// What separates cells: one character, or `comma`, `semicolon`, `tab` or `space`.
     pub delimiter: Option<String>,
     /// Whether the first row holds the column names.

@@ -1,4 +1,4 @@
-//! The columns that are not features: labels, groups, times and identifiers.
+//! The columns that are not features: labels, groups, times, weights and identifiers.
 
 use std::collections::HashSet;
 
@@ -7,7 +7,7 @@ use decifuse_core::{Note, NoteKind};
 use crate::categories::{self, Categories};
 use crate::error::Result;
 use crate::read::Declared;
-use crate::read::cells::{Cells, NO_CODE, Words};
+use crate::read::cells::{Cell, Cells, NO_CODE, Words};
 use crate::spelling::{self, counted, date, excerpt, names, number};
 use crate::table::{Column, Quantity, Values};
 use crate::typing::ColumnParser;
@@ -171,6 +171,26 @@ pub(crate) fn time_order(
     let mut order: Vec<usize> = (0..rows.len()).collect();
     order.sort_by(|&a, &b| times[rows[a]].total_cmp(&times[rows[b]]));
     Ok(order)
+}
+
+/// The weight of each of `rows`.
+pub(crate) fn weights(
+    parser: &ColumnParser,
+    cells: &Cells,
+    rows: impl IntoIterator<Item = usize>,
+) -> Result<Vec<f32>> {
+    let numbers = parser.numbers(cells.clone(), Quantity::Number).map(|parsed| parsed.numbers)?;
+    let weight = |row: usize| match (numbers[row] as f32, cells.get(row)) {
+        (weight @ 0.0..=f32::MAX, _) => Ok(weight),
+        _ if parser.rows.blank.binary_search(&row).is_ok() => Ok(0.0),
+        (_, Cell::Empty) => Err(blank(parser, "a weight", row)),
+        (_, cell) => {
+            let (column, value) = (parser.name.into(), excerpt(&cell.text()));
+            let wrong = ErrorKind::WrongType { column, expected: "weights of 0 or more", value };
+            Err(wrong.at(parser.rows.place(row)))
+        }
+    };
+    rows.into_iter().map(weight).collect()
 }
 
 pub(crate) fn blank(parser: &ColumnParser, role: &'static str, row: usize) -> crate::Error {

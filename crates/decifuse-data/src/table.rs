@@ -153,6 +153,15 @@ impl Table {
         names::Finder::new(&self.names()).find(name)
     }
 
+    pub(crate) fn check_rows(&self, rows: &[usize]) -> Result<(), ErrorKind> {
+        match rows.iter().find(|&&row| row >= self.rows) {
+            Some(row) => {
+                Err(ErrorKind::Shape(format!("there is no row {row} in a table of {}", self.rows)))
+            }
+            None => Ok(()),
+        }
+    }
+
     pub(crate) fn names(&self) -> Vec<String> {
         self.columns.iter().map(|column| column.name.clone()).collect()
     }
@@ -197,9 +206,7 @@ impl Column {
     /// The type.
     pub fn kind(&self) -> Kind {
         match self.values {
-            Values::Numbers(_, Quantity::Number) => Kind::Numeric,
-            Values::Numbers(_, Quantity::Boolean) => Kind::Boolean,
-            Values::Numbers(_, Quantity::Date) => Kind::Date,
+            Values::Numbers(_, quantity) => quantity.kind(),
             Values::Categories(_) => Kind::Categorical,
         }
     }
@@ -231,6 +238,16 @@ impl Column {
             Values::Categories(Categories { codes, .. }) => {
                 codes.iter().filter(|&&code| code == NO_CODE).count()
             }
+        }
+    }
+}
+
+impl Quantity {
+    pub fn kind(self) -> Kind {
+        match self {
+            Self::Number => Kind::Numeric,
+            Self::Boolean => Kind::Boolean,
+            Self::Date => Kind::Date,
         }
     }
 }

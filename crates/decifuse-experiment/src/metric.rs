@@ -2,14 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use decifuse::reject::{Decision, Policy, Ranking, Scores, brier_score};
+use decifuse::reject::{Costs, HeldOut, Policy, Ranking};
 use decifuse_report::{self as report, Direction};
 use serde::{Deserialize, Serialize};
 
-use crate::Result;
-
-/// The probability that log loss gives a true class at least, so that one sure mistake is finite.
-const LEAST_PROBABILITY: f32 = f32::EPSILON;
 const CURVE_POINTS: u32 = 50;
 
 /// A score of one method on one data set.
@@ -47,11 +43,16 @@ pub enum Metric {
     Ece,
     /// The area under the risk-coverage curve.
     Aurc,
+    /// The mean cost of the decisions. Without costs it is the error.
+    #[serde(alias = "mean-cost")]
+    Cost,
 }
 
 impl Metric {
     /// Every metric.
     pub const ALL: &[Self] = <Self as strum::VariantArray>::VARIANTS;
+    /// Those that are measured by default. Where there are costs, [`Cost`](Self::Cost) comes before them.
+    pub const DEFAULT: &[Self] = Self::ALL.split_at(Self::ALL.len() - 1).0;
 
     pub(crate) fn describe(self) -> report::MetricInfo {
         use Direction::{HigherIsBetter, LowerIsBetter};
@@ -64,6 +65,7 @@ impl Metric {
             Self::Brier => ("Brier score", LowerIsBetter, false),
             Self::Ece => ("ECE", LowerIsBetter, true),
             Self::Aurc => ("AURC", LowerIsBetter, true),
+            Self::Cost => ("mean cost", LowerIsBetter, false),
         };
         report::MetricInfo { name: self.to_string(), label: label.into(), direction, percentage }
     }
@@ -71,33 +73,28 @@ impl Metric {
 
 /// One method's probabilities for some labelled rows.
 pub(crate) struct Tested<'a> {
-    probabilities: Scores<'a>,
-    labels: &'a [usize],
-    decisions: Vec<Decision>,
+    rows: HeldOut<'a>,
+    costs: Option<&'a Costs>,
+    /// The class decided on for each row.
+    decided: Vec<usize>,
     ranking: Ranking,
-    /// The number of rows for each (true class, decision) that occurs.
-    confusion: BTreeMap<(usize, usize), usize>,
+    /// With costs: the ranking by confidence, which calibration is about.
+    by_confidence: Option<Ranking>,
+    /// The number of rows and their weight, for each (true class, decision) that occurs.
+    confusion: BTreeMap<(usize, usize), (usize, f64)>,
 }
 
 impl<'a> Tested<'a> {
-    pub fn new(
-        policy: &Policy,
-        probabilities: &'a [f32],
-        labels: &'a [usize],
-        classes: usize,
-    ) -> Result<Self> {
-        let probabilities = Scores::from_slice(probabilities, classes)?;
-        let (decisions, mut confusion) = (policy.decisions(&probabilities), BTreeMap::new());
-        for (decision, &label) in decisions.iter().zip(labels) {
-            *confusion.entry((label, decision.class)).or_default() += 1;
+    pub fn new(policy: &'a Policy, rows: HeldOut<'a>) -> Self {
+        let decided = Vec::from_iter(rows.scores().iter().map(|row| policy.decide(row).class));
+        let mut confusion = BTreeMap::<_, (usize, f64)>::new();
+        for (row, (&label, &class)) in rows.labels().iter().zip(&decided).enumerate() {
+            let cell = confusion.entry((label, class)).or_default();
+            *cell = (cell.0 + 1, cell.1 + f64::from(rows.weight(row)));
         }
-        Ok(Self {
-            ranking: Ranking::new(&decisions, labels)?,
-            decisions,
-            probabilities,
-            labels,
-            confusion,
-        })
+        let (ranking, costs) = (Ranking::under(policy, &rows), policy.costs.as_ref());
+        let by_confidence = costs.map(|_| Ranking::under(&Policy::default(), &rows));
+        Self { rows, costs, decided, ranking, by_confidence, confusion }
     }
 
     pub fn scores(&self, metrics: &[Metric]) -> Vec<Option<f64>> {
@@ -106,79 +103,61 @@ impl<'a> Tested<'a> {
 
     /// The scores, with the confusion matrix and the curves.
     pub fn outcome(&self, metrics: &[Metric]) -> report::MethodResults {
-        let cell = |(&(actual, predicted), &rows)| report::Confusion { actual, predicted, rows };
-        let point = |step| {
-            let outcome =
-                self.ranking.at_coverage(f64::from(step) / f64::from(CURVE_POINTS)).outcome;
-            Some((outcome.coverage(), outcome.selective_error()?))
-        };
-        let mut risk_coverage: Vec<_> = (1..=CURVE_POINTS).filter_map(point).collect();
-        risk_coverage.dedup();
+        let cell =
+            |(&(actual, predicted), &(rows, _))| report::Confusion { actual, predicted, rows };
+        let bins = self.by_confidence().reliability(10);
         report::MethodResults {
             scores: self.scores(metrics),
             confusion: self.confusion.iter().map(cell).collect(),
-            risk_coverage,
-            reliability: self
-                .ranking
-                .reliability(10)
-                .iter()
-                .map(|bin| (bin.confidence, bin.accuracy))
-                .collect(),
+            risk_coverage: self.ranking.curve(CURVE_POINTS),
+            reliability: bins.iter().map(|bin| (bin.confidence, bin.accuracy)).collect(),
             correct: self
-                .decisions
+                .decided
                 .iter()
-                .zip(self.labels)
-                .map(|(it, &label)| it.class == label)
+                .zip(self.rows.labels())
+                .map(|(class, label)| class == label)
                 .collect(),
             ..Default::default()
         }
     }
 
     fn score(&self, metric: Metric) -> Option<f64> {
-        match metric {
-            Metric::Error => self.ranking.at_threshold(0.0).selective_error(),
-            Metric::BalancedAccuracy => self.over_classes(|[right, actual, _]| right / actual),
-            Metric::MacroF1 => {
+        match (metric, self.costs) {
+            (Metric::Cost, Some(costs)) => {
+                let cells = self
+                    .confusion
+                    .iter()
+                    .map(|(&(label, class), (_, weight))| weight * costs.of(label, class));
+                Some(cells.sum::<f64>() / self.rows.rows() as f64)
+            }
+            (Metric::Error | Metric::Cost, _) => {
+                self.ranking.at_coverage(1.0).outcome.selective_error()
+            }
+            (Metric::BalancedAccuracy, _) => self.over_classes(|[right, actual, _]| right / actual),
+            (Metric::MacroF1, _) => {
                 self.over_classes(|[right, actual, decided]| 2.0 * right / (actual + decided))
             }
-            Metric::Auc => mean((0..self.probabilities.classes()).map(|class| self.auc(class))),
-            Metric::LogLoss => mean(
-                self.rows().map(|(row, label)| -f64::from(row[label].max(LEAST_PROBABILITY)).ln()),
-            ),
-            Metric::Brier => brier_score(&self.probabilities, self.labels).ok(),
-            Metric::Ece => Some(self.ranking.ece()),
-            Metric::Aurc => Some(self.ranking.aurc()),
+            (Metric::Auc, _) => self.rows.auc().map(|auc| auc.value),
+            (Metric::LogLoss, _) => Some(self.rows.log_loss()),
+            (Metric::Brier, _) => Some(self.rows.brier_score()),
+            (Metric::Ece, _) => Some(self.by_confidence().ece()),
+            (Metric::Aurc, _) => Some(self.ranking.aurc()),
         }
+    }
+
+    fn by_confidence(&self) -> &Ranking {
+        self.by_confidence.as_ref().unwrap_or(&self.ranking)
     }
 
     /// The mean over classes of a function of their rows: decided rightly, true, and decided on.
     fn over_classes(&self, score: impl Fn([f64; 3]) -> f64) -> Option<f64> {
-        let mut counts = vec![[0.0; 3]; self.probabilities.classes()];
-        for (&(actual, decided), &rows) in &self.confusion {
-            counts[actual][0] += if actual == decided { rows as f64 } else { 0.0 };
-            counts[actual][1] += rows as f64;
-            counts[decided][2] += rows as f64;
+        let mut counts = vec![[0.0; 3]; self.rows.scores().classes()];
+        for (&(actual, decided), &(_, weight)) in &self.confusion {
+            counts[actual][0] += if actual == decided { weight } else { 0.0 };
+            counts[actual][1] += weight;
+            counts[decided][2] += weight;
         }
         mean(counts.into_iter().map(score))
-    }
-
-    /// The chance that a row of the class outranks another row, with ties counting half.
-    fn auc(&self, class: usize) -> f64 {
-        let mut keys: Vec<_> =
-            self.rows().map(|(row, label)| (row[class].abs().to_bits(), label == class)).collect();
-        keys.sort_unstable();
-        let (mut own, mut others, mut wins) = (0.0, 0.0, 0.0);
-        for ties in keys.chunk_by(|a, b| a.0 == b.0) {
-            let tied_own = ties.iter().filter(|key| key.1).count() as f64;
-            let tied_others = ties.len() as f64 - tied_own;
-            wins += tied_own * (others + tied_others / 2.0);
-            (own, others) = (own + tied_own, others + tied_others);
-        }
-        wins / (own * others)
-    }
-
-    fn rows(&self) -> impl Iterator<Item = (&[f32], usize)> {
-        self.probabilities.iter().zip(self.labels.iter().copied())
     }
 }
 

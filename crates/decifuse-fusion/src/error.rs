@@ -25,6 +25,8 @@ pub enum Error {
     UnequalRows { member: usize, rows: usize, expected: usize },
     #[error(transparent)]
     Count(#[from] Miscount),
+    #[error(transparent)]
+    Weight(#[from] decifuse_core::BadWeight),
     #[error("there is no {what} {index}: they are counted from 0, and there are {count}")]
     OutOfRange { what: &'static str, index: usize, count: usize },
     #[error("cannot keep {count} members; choose from 1 to {members}")]

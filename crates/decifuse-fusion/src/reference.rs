@@ -1,6 +1,7 @@
 //! The labelled rows that a method learns from.
 
-use decifuse_core::check_count;
+use decifuse_core::{check_count, check_weights};
+use decifuse_numeric::pick;
 use ndarray::ArrayView2;
 
 use crate::{Error, Profiles, Result, Seed};
@@ -15,6 +16,7 @@ pub struct Reference<'a> {
     labels: &'a [usize],
     features: Option<ArrayView2<'a, f32>>,
     groups: Option<&'a [usize]>,
+    weights: Option<&'a [f32]>,
     seed: Seed,
 }
 
@@ -26,7 +28,14 @@ impl<'a> Reference<'a> {
         if labels.is_empty() {
             return Err(Error::NoRows);
         }
-        Ok(Self { profiles, labels, features: None, groups: None, seed: Seed::default() })
+        Ok(Self {
+            profiles,
+            labels,
+            features: None,
+            groups: None,
+            weights: None,
+            seed: Seed::default(),
+        })
     }
 
     /// Adds the rows' features, or `None`. They should be standardised, as distances are Euclidean.
@@ -48,6 +57,16 @@ impl<'a> Reference<'a> {
             check_count("groups (one for each row)", self.labels.len(), groups.len())?;
         }
         Ok(Self { groups, ..self })
+    }
+
+    /// Adds each row's weight, or `None`. A row of weight 2 counts as two, so their mean should be 1.
+    pub fn with_weights(self, weights: impl Into<Option<&'a [f32]>>) -> Result<Self> {
+        let weights = weights.into();
+        if let Some(weights) = weights {
+            check_count("weights (one for each row)", self.labels.len(), weights.len())?;
+            check_weights(weights)?;
+        }
+        Ok(Self { weights, ..self })
     }
 
     /// Sets the seed of whatever a method draws at random.
@@ -76,6 +95,33 @@ impl<'a> Reference<'a> {
         self.groups
     }
 
+    /// The weight of each row, if they have weights.
+    pub fn weights(&self) -> Option<&'a [f32]> {
+        self.weights
+    }
+
+    /// The weight of each row, which is 1 where they have none.
+    pub(crate) fn each_weight(&self) -> impl Iterator<Item = f64> + use<'a> {
+        let weights = self.weights;
+        (0..self.labels.len()).map(move |row| weights.map_or(1.0, |weights| weights[row].into()))
+    }
+
+    /// The weights of some rows.
+    pub(crate) fn weights_of(&self, rows: &[usize]) -> Vec<f32> {
+        self.weights.map_or_else(|| vec![1.0; rows.len()], |weights| pick(weights, rows))
+    }
+
+    /// Each row about as many times as its weight says, in order, for methods that cannot weigh rows.
+    pub(crate) fn resampled(&self) -> Vec<usize> {
+        let (mut rows, mut due) = (Vec::new(), 0.5);
+        let scale = self.labels.len() as f64 / self.each_weight().sum::<f64>();
+        for (row, weight) in self.each_weight().enumerate() {
+            due += weight * scale;
+            rows.resize(due as usize, row);
+        }
+        rows
+    }
+
     /// The seed.
     pub fn seed(&self) -> Seed {
         self.seed
@@ -83,9 +129,11 @@ impl<'a> Reference<'a> {
 
     /// The share of the rows that each member gets right.
     pub fn accuracies(&self) -> Vec<f64> {
-        let right = |member| self.hits(member).filter(|&hit| hit).count();
-        let members = 0..self.profiles.members();
-        members.map(|member| right(member) as f64 / self.labels.len() as f64).collect()
+        let total: f64 = self.each_weight().sum();
+        let right = |member| {
+            self.hits(member).zip(self.each_weight()).map(|(hit, weight)| f64::from(hit) * weight)
+        };
+        (0..self.profiles.members()).map(|member| right(member).sum::<f64>() / total).collect()
     }
 
     /// Whether the member is right, for each row.
@@ -108,10 +156,13 @@ impl<'a> Reference<'a> {
         sample
     }
 
-    /// The number of rows of each class.
-    pub(crate) fn class_sizes(&self) -> Vec<usize> {
-        let mut sizes = vec![0; self.profiles.classes()];
-        self.labels.iter().for_each(|&label| sizes[label] += 1);
+    /// The weight of each class's rows.
+    pub(crate) fn class_sizes(&self) -> Vec<f64> {
+        let mut sizes = vec![0.0; self.profiles.classes()];
+        self.labels
+            .iter()
+            .zip(self.each_weight())
+            .for_each(|(&label, weight)| sizes[label] += weight);
         sizes
     }
 }

@@ -18,8 +18,8 @@ pub enum Error {
     TooFewClasses(usize),
     #[error("row {row} has the label {label}, but labels must be below the class count, {classes}")]
     Label { row: usize, label: usize, classes: usize },
-    #[error("row {row} has the weight {weight}; give a positive number, or leave the row out")]
-    Weight { row: usize, weight: f32 },
+    #[error(transparent)]
+    Weight(#[from] decifuse_core::BadWeight),
     #[error("`{setting}` of `{learner}` is {value}, but must be {expected}")]
     Setting { learner: &'static str, setting: &'static str, value: String, expected: &'static str },
     #[error("`{member}` cannot be fitted on {rows} rows: {reason}; {REMEDY}")]

@@ -93,10 +93,8 @@ impl<'a> TrainingSet<'a> {
     pub fn with_weights(self, weights: impl Into<Cow<'a, [f32]>>) -> Result<Self, Error> {
         let weights = weights.into();
         check_count("row weights", self.rows(), weights.len())?;
-        match weights.iter().position(|&weight| !(weight > 0.0 && weight.is_finite())) {
-            Some(row) => Err(Error::Weight { row, weight: weights[row] }),
-            None => Ok(Self { weights: Some(weights), ..self }),
-        }
+        decifuse_core::check_weights(&weights)?;
+        Ok(Self { weights: Some(weights), ..self })
     }
 
     /// Puts each row in a group, which no split inside a learner will part.

@@ -14,10 +14,12 @@ pub mod logistic;
 pub mod neighbours;
 pub mod packed;
 pub mod probability;
+mod reservoir;
 mod seed;
 pub mod simd;
 pub mod tiles;
 
+pub use reservoir::Reservoir;
 pub use seed::{Rng, Seed};
 
 /// The items at these indices.
@@ -27,6 +29,16 @@ pub use seed::{Rng, Seed};
 /// If an index is out of range.
 pub fn pick<T: Clone>(items: &[T], indices: &[usize]) -> Vec<T> {
     indices.iter().map(|&index| items[index].clone()).collect()
+}
+
+/// Row weights scaled to a mean of one, so that their unit does not matter. `None` if all are equal.
+pub fn relative_weights(weights: &[f32]) -> Option<Vec<f32>> {
+    let mean = weights.iter().copied().map(f64::from).sum::<f64>() / weights.len() as f64;
+    let relative = |&weight: &f32| ((f64::from(weight) / mean) as f32).max(f32::MIN_POSITIVE);
+    weights
+        .iter()
+        .any(|&weight| weight != weights[0])
+        .then(|| weights.iter().map(relative).collect())
 }
 
 /// The index of the largest value. A tie goes to the first, as every decision does.

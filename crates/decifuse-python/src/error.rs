@@ -3,7 +3,7 @@
 use std::io;
 
 use decifuse::data::ErrorKind;
-use decifuse::{FileError, ReadOptions};
+use decifuse::{FileError, ReadOptions, Settings};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
@@ -40,7 +40,9 @@ fn with_keywords(message: String) -> String {
     for flag in flags {
         let spelt = match flag {
             "classes" | "out" => format!("{flag}="),
-            _ if flag == "no-header" || readers.get(flag).is_some() => keyword(flag),
+            _ if flag == "no-header" || readers.get(flag).is_some() || is_setting(flag) => {
+                keyword(flag)
+            }
             _ => continue,
         };
         keywords.extend((!keywords.contains(&spelt)).then_some(spelt));
@@ -52,10 +54,16 @@ fn with_keywords(message: String) -> String {
     }
 }
 
-/// A reading option as Python spells it.
+fn is_setting(option: &str) -> bool {
+    Settings::keys().iter().any(|key| key == option)
+}
+
+/// An option as Python spells it.
 pub fn keyword(option: &str) -> String {
     match option {
         "no-header" => r#"read={"header": False}"#.into(),
+        "weight" => "sample_weight=".into(),
+        option if is_setting(option) => format!("{}=", option.replace('-', "_")),
         option => format!("read={{{option:?}: ...}}"),
     }
 }

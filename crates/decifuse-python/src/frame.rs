@@ -83,6 +83,17 @@ impl Unread {
     }
 }
 
+/// Whether features can be read as a table to fit on.
+#[pyfunction]
+pub fn is_table(py: Python<'_>, features: Features<'_>) -> Result<bool> {
+    let Ok(features) = features.unread() else { return Ok(false) };
+    work::long(py, |_| {
+        let fit =
+            |(table, _): (Table, _)| Encoder::fit(&table, &Vec::from_iter(0..table.rows())).is_ok();
+        Ok(features.read(None).is_ok_and(fit))
+    })
+}
+
 /// The profiles; the class of each member's columns; each row that a member skipped,
 /// with that member; whether each member's columns had no names; and the notes.
 type ReadProfiles<'py> =

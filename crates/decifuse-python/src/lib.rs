@@ -6,6 +6,7 @@ mod experiment;
 mod frame;
 mod fuse;
 mod model;
+mod new_rows;
 mod profiles;
 mod settings;
 mod work;
@@ -25,6 +26,7 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(fuse::fuse, module)?)?;
     module.add_function(wrap_pyfunction!(settings::plan, module)?)?;
     module.add_function(wrap_pyfunction!(settings::needs_features, module)?)?;
+    module.add_function(wrap_pyfunction!(frame::is_table, module)?)?;
     module.add_function(wrap_pyfunction!(frame::read_profiles, module)?)?;
     module.add_function(wrap_pyfunction!(compare::compare, module)?)?;
     module.add_function(wrap_pyfunction!(experiment::fit_remote, module)?)?;

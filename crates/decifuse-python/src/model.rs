@@ -12,8 +12,9 @@ use pyo3::types::{PyBytes, PyType};
 
 use crate::error::{Result, keyword};
 use crate::frame::{Features, Unread};
+use crate::new_rows::Given;
 use crate::profiles::{Array, batch, members};
-use crate::settings::{Labels, settings, spelt};
+use crate::settings::{Labels, needs_features, settings, spelt};
 use crate::work::{self, Stop};
 
 /// Predicting more rows than this may take long enough to be worth interrupting.
@@ -27,12 +28,13 @@ pub struct Model(Arc<Ensemble>);
 #[derive(FromPyObject)]
 struct Members<'py>(Vec<String>, Vec<Array<'py>>, Option<PyReadonlyArray1<'py, usize>>, Vec<bool>);
 
-/// Probabilities, decided classes, rejections, and any prediction sets.
+/// Probabilities, decided classes, rejections, any prediction sets, and any marks of unfamiliar rows.
 type Decisions<'py> = (
     Bound<'py, PyArray2<f32>>,
     Bound<'py, PyArray1<usize>>,
     Bound<'py, PyArray1<bool>>,
     Option<Bound<'py, PyArray2<bool>>>,
+    Option<Bound<'py, PyArray1<bool>>>,
 );
 
 #[pymethods]
@@ -59,22 +61,34 @@ impl Model {
         Ok(self.0.save(path)?)
     }
 
-    /// Also gives the notes on reading the features.
+    /// Also gives the notes on reading the features. Without them, a `sketch` of the rows shows copies.
     #[staticmethod]
+    #[pyo3(signature = (json, labels, features, supplied, sketch = None))]
     fn fit(
         py: Python<'_>,
         json: &str,
         labels: Labels<'_>,
         features: Option<Features<'_>>,
         supplied: Option<Members<'_>>,
+        sketch: Option<Features<'_>>,
     ) -> Result<(Self, Vec<String>)> {
-        let (params, (classes, rows)) = (EnsembleParams::from(settings(json)?), labels.read()?);
-        let (features, labelled) = (features.map(Features::unread).transpose()?, rows.count());
-        let known = (classes.clone(), rows.labels().to_vec());
+        let (params, all, (classes, rows)) =
+            (EnsembleParams::from(settings(json)?), labels.all(), labels.read()?);
+        let (features, labelled) = (features.map(Features::unread).transpose()?, all.len());
+        let (known, learns_from_features) = ((classes.clone(), all), needs_features(json)?);
+        let sketch = sketch.map(Features::unread).transpose()?;
         let fit = move |supplied: Option<&Supplied>, mut notes: Vec<Note>, stop: Arc<Stop>| {
             let (table, on_reading) = features.map(|it| it.read(None)).transpose()?.unzip();
-            notes.extend(on_reading.into_iter().flatten());
+            // Beside estimators, the features may serve only to find copies and unfamiliar rows.
+            notes.extend(
+                on_reading
+                    .into_iter()
+                    .flatten()
+                    .filter(|_| supplied.is_none() || learns_from_features),
+            );
             table.iter().try_for_each(|table| check_count("labels", table.rows(), labelled))?;
+            let sketch = sketch.map(|it| it.read(None)).transpose()?.map(|(table, _)| table);
+            let rows = params.find_copies(&rows, sketch.as_ref(), None)?;
             let data =
                 TrainingData { classes: &classes, rows: &rows, table: table.as_ref(), supplied };
             Ok((Self(params.progress(stop).fit_data(data)?.into()), spelt(&notes)))
@@ -93,6 +107,7 @@ impl Model {
                     stop,
                 );
             }
+            check_count("labels", profiles.rows(), labelled)?;
             let notes = audit(&names, &profiles, (&known.0, &known.1), &assumed)?;
             fit(Some(&Supplied::new(names, profiles)?), notes, stop)
         })
@@ -111,7 +126,7 @@ impl Model {
             let (table, notes) = features.read(ensemble.encoder())?;
             Ok((ensemble.predict_with(Some(&table), supplied)?, spelt(&notes)))
         };
-        let (predictions, notes) = match features.filter(|_| self.needs_features()) {
+        let (predictions, notes) = match features.filter(|_| self.takes_features()) {
             None => {
                 let batch = batch(&arrays)?;
                 (work::brief(py, batch.rows(), || Ok(self.0.predict_profiles(batch)?))?, Vec::new())
@@ -131,11 +146,53 @@ impl Model {
                 work::long(py, move |_| predict(features, None))?
             }
         };
-        let Predictions { probabilities, decisions, sets, .. } = predictions;
+        let Predictions { probabilities, decisions, sets, unfamiliar, .. } = predictions;
         let classes = PyArray1::from_iter(py, decisions.iter().map(|decision| decision.class));
         let rejected = PyArray1::from_iter(py, decisions.iter().map(|decision| !decision.accepted));
-        let sets = sets.map(|sets| sets.into_pyarray(py));
-        Ok(((probabilities.into_pyarray(py), classes, rejected, sets), notes))
+        let (sets, unfamiliar) =
+            (sets.map(|it| it.into_pyarray(py)), unfamiliar.map(|it| it.into_pyarray(py)));
+        Ok(((probabilities.into_pyarray(py), classes, rejected, sets, unfamiliar), notes))
+    }
+
+    /// What `decifuse score` prints, as JSON and as text; the page, if it has a `title`; and the notes.
+    fn assess(
+        &self,
+        py: Python<'_>,
+        rows: Given<'_>,
+        importance_seed: Option<u64>,
+        title: Option<&str>,
+    ) -> Result<(String, String, Option<String>, Vec<String>)> {
+        let (mut assessment, notes) = rows.run(py, &self.0, |rows| {
+            let mut assessor = self.0.assessor();
+            if let Some(seed) = importance_seed {
+                assessor = assessor.with_importance(seed);
+            }
+            assessor.add(rows)?;
+            Ok(assessor.finish()?)
+        })?;
+        assessment.notes.splice(..0, notes);
+        let page = title.map(|title| assessment.page(title, keyword));
+        Ok((
+            assessment.overview(keyword).to_string(),
+            assessment.text(keyword),
+            page,
+            spelt(&assessment.notes),
+        ))
+    }
+
+    /// Also gives the notes on reading the rows.
+    fn retune(
+        &self,
+        py: Python<'_>,
+        json: &str,
+        rows: Option<Given<'_>>,
+    ) -> Result<(Self, Vec<String>)> {
+        let (changes, model) = (settings(json)?, &self.0);
+        let (retuned, notes) = match rows {
+            Some(rows) => rows.run(py, model, |rows| Ok(model.retune(&changes, Some(rows))?))?,
+            None => (work::long_borrowing(py, |_| Ok(model.retune(&changes, None)?))?, Vec::new()),
+        };
+        Ok((Self(retuned.into()), spelt(&notes)))
     }
 
     fn most_probable<'py>(
@@ -168,6 +225,11 @@ impl Model {
 
     #[getter]
     fn needs_features(&self) -> bool {
+        self.0.needs_features()
+    }
+
+    #[getter]
+    fn takes_features(&self) -> bool {
         self.0.encoder().is_some()
     }
 

@@ -1,6 +1,6 @@
-use decifuse_core::{Miscount, UnknownName};
+use decifuse_core::{BadWeight, Miscount, UnknownName};
 
-use crate::Shortfall;
+use crate::{RecallShortfall, Shortfall};
 
 /// The result of anything in this crate that can fail.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -27,7 +27,7 @@ pub enum Error {
     #[error(
         "a class's threshold of {threshold} can never act, since the most probable of {classes} classes \
          has at least 1/{classes}; give 0 to accept the class always. A threshold only abstains: to move \
-         the decision toward a class takes costs (--cost), which this release does not have yet"
+         the decision toward a class takes costs (--cost)"
     )]
     IdleThreshold { threshold: f64, classes: usize },
     #[error(transparent)]
@@ -36,4 +36,30 @@ pub enum Error {
     NeedsCalibration,
     #[error("{0}")]
     Uncertified(Box<Shortfall>),
+    #[error("no class could be certified; for the first, {}", .0[0])]
+    UncertifiedClasses(Vec<Shortfall>),
+    #[error("{0}")]
+    UncertifiedRecall(Box<RecallShortfall>),
+    #[error(transparent)]
+    Weight(#[from] BadWeight),
+    #[error(
+        "calibration rows must have equal weights; keep each with a chance in proportion to its weight"
+    )]
+    WeightedCalibration,
+    #[error("a cost must be from {least} to 1e30, not {cost}")]
+    Cost { cost: f64, least: &'static str },
+    #[error(
+        "no mistake costs more than the right answer; give costs, not gains, with a row for each true class"
+    )]
+    FreeMistakes,
+}
+
+impl Error {
+    /// Whether a guarantee was refused because the rows do not show it.
+    pub fn is_refusal(&self) -> bool {
+        matches!(
+            self,
+            Self::Uncertified(_) | Self::UncertifiedClasses(_) | Self::UncertifiedRecall(_)
+        )
+    }
 }

@@ -2,6 +2,8 @@
 //!
 //! A [`Confidence`] turns a model's [`Scores`] into probabilities that mean what they say, and a
 //! [`Rule`] chooses which decisions to stand by. Both learn from rows that the model has not seen.
+//! [`Costs`] move the decision, a [`Familiarity`] check marks rows unlike the training data, and a
+//! [`Tally`] says how it all went.
 //!
 //! ```
 //! use decifuse_reject::{Confidence, Rule, Scores};
@@ -18,18 +20,32 @@
 //! ```
 
 mod confidence;
+mod costs;
 mod error;
+mod estimate;
+mod familiarity;
+mod held_out;
 mod metrics;
 mod policy;
+mod promise;
+mod ranking;
 mod rule;
 mod scores;
 mod shortfall;
+mod tally;
 
 pub use confidence::{Calibrator, Confidence};
+pub use costs::Costs;
 pub use error::{Error, Result};
-pub use metrics::{Outcome, Ranking, ReliabilityBin, RiskPoint, brier_score};
+pub use estimate::{Estimate, Mean};
+pub use familiarity::{ColumnKind, Drift, Familiarity};
+pub use held_out::HeldOut;
+pub use metrics::{brier_score, log_loss};
 pub use ndarray;
 pub use policy::{Acceptance, Decision, Policy, Predictions, RowFacts};
-pub use rule::Rule;
+pub use promise::Promise;
+pub use ranking::{Outcome, Ranking, ReliabilityBin, RiskPoint};
+pub use rule::{Rule, Tuned};
 pub use scores::Scores;
-pub use shortfall::{Limit, Shortfall};
+pub use shortfall::{Limit, RecallShortfall, Shortfall};
+pub use tally::{ClassFigures, Figures, Tally};

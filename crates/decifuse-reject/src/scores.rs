@@ -91,6 +91,22 @@ impl<'a> Scores<'a> {
         &self.values
     }
 
+    /// The same scores, borrowed.
+    pub fn view(&self) -> Scores<'_> {
+        Scores { values: Cow::from(&*self.values), classes: self.classes }
+    }
+
+    /// The rows at these positions.
+    ///
+    /// # Panics
+    ///
+    /// If a position is out of range.
+    pub fn select(&self, positions: &[usize]) -> Scores<'static> {
+        let rows =
+            positions.iter().flat_map(|&row| &self.values[row * self.classes..][..self.classes]);
+        Scores::trusted(rows.copied().collect(), self.classes)
+    }
+
     /// The scores as a `[samples, classes]` array.
     pub fn into_array(self) -> Array2<f32> {
         Array2::from_shape_vec((self.rows(), self.classes), self.values.into_owned())

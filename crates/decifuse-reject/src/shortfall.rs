@@ -6,7 +6,9 @@ use std::fmt;
 pub struct Shortfall {
     /// The error that was asked for.
     pub target: f64,
-    /// The calibration rows there were.
+    /// The class that it was asked for, where each class has its own guarantee.
+    pub class: Option<usize>,
+    /// The calibration rows there were, or those of them that were given that class.
     pub calibration_rows: usize,
     /// The fewest accepted rows that can show the target, if none of them is wrong.
     pub least_accepted_rows: usize,
@@ -34,9 +36,14 @@ pub enum Limit {
 impl fmt::Display for Shortfall {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { target, calibration_rows, least_accepted_rows, .. } = self;
+        let rows = if self.class.is_some() {
+            "calibration rows given that answer"
+        } else {
+            "calibration rows"
+        };
         write!(
             f,
-            "a max error of {target} cannot be certified on {calibration_rows} calibration rows \
+            "a max error of {target} cannot be certified on {calibration_rows} {rows} \
              ({least_accepted_rows} accepted rows with no mistake is the least that can show it). "
         )?;
         match self.lowest_certifiable {
@@ -44,8 +51,11 @@ impl fmt::Display for Shortfall {
             None => write!(f, "They certify no max error at all. ")?,
         }
         match self.limit {
-            Limit::Data { calibration_rows_needed: rows } => {
-                write!(f, "The data is the limit: it would take about {rows} calibration rows")
+            Limit::Data { calibration_rows_needed: needed } => {
+                write!(f, "The data is the limit: it would take about {needed} {rows}")
+            }
+            Limit::Model { .. } if *calibration_rows == 0 => {
+                write!(f, "The model is the limit: it hardly ever gives that answer")
             }
             Limit::Model { least_error } => write!(
                 f,
@@ -53,6 +63,42 @@ impl fmt::Display for Shortfall {
                  number of calibration rows would do",
                 100.0 * least_error
             ),
+        }
+    }
+}
+
+/// Why a minimum recall could not be certified, and what could be.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct RecallShortfall {
+    /// The recall that was asked for.
+    pub target: f64,
+    /// The class that it was asked for.
+    pub class: usize,
+    /// The calibration rows of that class.
+    pub calibration_rows: usize,
+    /// Those of them that are rejected as unfamiliar, and so are always missed.
+    pub unfamiliar_rows: usize,
+    /// The fewest rows of the class that can show the target, if none of them is missed.
+    pub least_rows: usize,
+    /// The highest recall that these rows do certify.
+    pub highest_certifiable: Option<f64>,
+}
+
+impl fmt::Display for RecallShortfall {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { target, calibration_rows, unfamiliar_rows, least_rows, .. } = self;
+        write!(
+            f,
+            "a recall of {target} cannot be certified on {calibration_rows} calibration rows of the class"
+        )?;
+        match calibration_rows < least_rows {
+            true => write!(f, ": it takes at least {least_rows}. ")?,
+            false => write!(f, ", of which {unfamiliar_rows} are rejected as unfamiliar. ")?,
+        }
+        match self.highest_certifiable {
+            Some(highest) => write!(f, "The highest recall that they certify is {highest}"),
+            None => write!(f, "They certify no recall at all"),
         }
     }
 }

@@ -41,8 +41,8 @@ pub(crate) struct Figure {
 impl Document {
     /// The page, the Markdown, and each table and figure on its own.
     pub fn files(self) -> Vec<(String, String)> {
-        let html = self.render().expect("a string takes any text");
-        let mut files = vec![("report.html".into(), html), ("report.md".into(), self.markdown())];
+        let mut files =
+            vec![("report.html".into(), self.html()), ("report.md".into(), self.markdown())];
         for block in self.sections.into_iter().flat_map(|section| section.blocks) {
             match block {
                 Block::Paragraph(_) => {}
@@ -58,6 +58,10 @@ impl Document {
             }
         }
         files
+    }
+
+    pub fn html(&self) -> String {
+        self.render().expect("a string takes any text")
     }
 
     fn markdown(&self) -> String {

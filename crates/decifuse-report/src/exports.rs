@@ -73,13 +73,29 @@ impl Report<'_> {
     fn rejection_csv(&self) -> Option<String> {
         let rows = self.outcomes().flat_map(|([dataset, method], outcome)| {
             outcome.rejections.iter().map(move |rejection| {
-                let numbers = vec![Some(rejection.coverage), rejection.selective_error];
+                let numbers = vec![
+                    Some(rejection.coverage),
+                    rejection.selective_error,
+                    rejection.selective_cost,
+                    rejection.guaranteed,
+                ];
                 (vec![dataset, method, &rejection.rule], numbers)
             })
         });
         let mut rows = rows.peekable();
         rows.peek()?;
-        Some(csv(["dataset", "method", "rule", "coverage", "selective_error"], rows))
+        Some(csv(
+            [
+                "dataset",
+                "method",
+                "rule",
+                "coverage",
+                "selective_error",
+                "selective_cost",
+                "guaranteed",
+            ],
+            rows,
+        ))
     }
 
     /// Each outcome, with the names of its data set and method.

@@ -1,14 +1,11 @@
 //! Choosing what each figure shows, so that it stays readable at any size of experiment.
 
-use std::cmp::Reverse;
-
 use crate::document::Figure;
 use crate::escape::file_stems;
 use crate::heat_map::HeatMap;
 use crate::{DatasetResults, LineChart, MethodResults, MethodRole, Panel, Report, Series};
 
 const MOST_CURVES: usize = 5;
-const MOST_CLASSES: usize = 30;
 const MOST_MEMBERS: usize = 50;
 
 impl Report<'_> {
@@ -108,46 +105,11 @@ impl Report<'_> {
     }
 
     fn confusion<'a>(&self, dataset: &'a DatasetResults, method: usize) -> Option<HeatMap<'a>> {
-        let (cells, classes) = (&dataset.outcomes[method].confusion, dataset.classes.len());
-        let (mut totals, mut errors) = (vec![0.0; classes], vec![0_usize; classes]);
-        for cell in cells {
-            totals[cell.actual] += cell.rows as f64;
-            for class in
-                [cell.actual, cell.predicted].into_iter().filter(|_| cell.actual != cell.predicted)
-            {
-                errors[class] = errors[class].saturating_add(cell.rows);
-            }
-        }
-        let mut shown: Vec<_> = (0..classes).collect();
-        shown.sort_by_key(|&class| Reverse(errors[class]));
-        shown.truncate(MOST_CLASSES);
-        shown.sort_unstable();
-
-        let side = shown.len();
-        let (mut texts, mut percentages) =
-            (vec![String::new(); side * side], vec![0.0; side * side]);
-        for cell in cells {
-            if let (Ok(row), Ok(column)) =
-                (shown.binary_search(&cell.actual), shown.binary_search(&cell.predicted))
-            {
-                texts[row * side + column] = cell.rows.to_string();
-                percentages[row * side + column] = 100.0 * cell.rows as f64 / totals[cell.actual];
-            }
-        }
-        let mut title = format!("{} on {}", self.name(method), dataset.name);
-        if side < classes {
-            title += &format!(": the {side} most confused of {classes} classes");
-        }
-        let labels = shown.iter().map(|&class| dataset.classes[class].as_str()).collect();
-        let axes = Some(["True class", "Decision"]);
-        (!cells.is_empty()).then_some(HeatMap {
-            title,
-            labels,
-            axes,
-            texts,
-            percentages,
-            darkest: 100.0,
-        })
+        let (cells, title) = (
+            &dataset.outcomes[method].confusion,
+            format!("{} on {}", self.name(method), dataset.name),
+        );
+        (!cells.is_empty()).then(|| HeatMap::of_confusion(title, &dataset.classes, cells))
     }
 
     /// The few methods worth drawing, of those that have something to draw: the ones the answer

@@ -1,12 +1,17 @@
 //! A square matrix drawn in shades of one hue, which any colour vision can order.
 
+use std::cmp::Reverse;
+
 use decifuse_stats::svg::{Anchor, Canvas, Font, INK, MUTED, Pen};
+
+use crate::Confusion;
 
 const LABEL: Font = Font::new(11.0, Anchor::End);
 /// Beyond this width, columns show their row's number in place of its label.
 const WIDEST_TURNED_LABEL: f64 = 130.0;
 /// Beyond this many rows, cells are too small for their numbers.
 const MOST_WITH_TEXT: usize = 30;
+const MOST_CLASSES: usize = 30;
 
 pub(crate) struct HeatMap<'a> {
     pub title: String,
@@ -22,7 +27,43 @@ pub(crate) struct HeatMap<'a> {
     pub darkest: f64,
 }
 
-impl HeatMap<'_> {
+impl<'a> HeatMap<'a> {
+    /// A confusion matrix, shaded by the share of each true class.
+    pub fn of_confusion(mut title: String, names: &'a [String], cells: &[Confusion]) -> Self {
+        let classes = names.len();
+        let (mut totals, mut errors) = (vec![0.0; classes], vec![0_usize; classes]);
+        for cell in cells {
+            totals[cell.actual] += cell.rows as f64;
+            for class in
+                [cell.actual, cell.predicted].into_iter().filter(|_| cell.actual != cell.predicted)
+            {
+                errors[class] = errors[class].saturating_add(cell.rows);
+            }
+        }
+        let mut shown: Vec<_> = (0..classes).collect();
+        shown.sort_by_key(|&class| Reverse(errors[class]));
+        shown.truncate(MOST_CLASSES);
+        shown.sort_unstable();
+
+        let side = shown.len();
+        let (mut texts, mut percentages) =
+            (vec![String::new(); side * side], vec![0.0; side * side]);
+        for cell in cells {
+            if let (Ok(row), Ok(column)) =
+                (shown.binary_search(&cell.actual), shown.binary_search(&cell.predicted))
+            {
+                texts[row * side + column] = cell.rows.to_string();
+                percentages[row * side + column] = 100.0 * cell.rows as f64 / totals[cell.actual];
+            }
+        }
+        if side < classes {
+            title += &format!(": the {side} most confused of {classes} classes");
+        }
+        let labels = shown.iter().map(|&class| names[class].as_str()).collect();
+        let axes = Some(["True class", "Decision"]);
+        Self { title, labels, axes, texts, percentages, darkest: 100.0 }
+    }
+
     pub fn svg(&self) -> String {
         let mut canvas = Canvas::default();
         let cell = self.draw_cells(&mut canvas);

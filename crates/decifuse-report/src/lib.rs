@@ -37,6 +37,7 @@ mod figures;
 mod heat_map;
 mod line_chart;
 mod names;
+mod page;
 mod report;
 mod results;
 mod sections;
@@ -46,6 +47,7 @@ mod tables;
 pub use check::Error;
 pub use decifuse_stats::{Comparison, Direction};
 pub use line_chart::{LineChart, Panel, Series};
+pub use page::Page;
 pub use report::Report;
 pub use results::{
     Confusion, DatasetResults, MethodInfo, MethodResults, MethodRole, MetricInfo, Rejection,

@@ -116,7 +116,7 @@ pub struct Confusion {
 }
 
 /// What a reject rule did on the test rows.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Rejection {
     /// The rule, as the reader should see it.
     pub rule: String,
@@ -124,6 +124,12 @@ pub struct Rejection {
     pub coverage: f64,
     /// The error among the accepted rows; `None` if there were none.
     pub selective_error: Option<f64>,
+    /// Their mean cost, if there are costs.
+    #[serde(default)]
+    pub selective_cost: Option<f64>,
+    /// What a guarantee is about: an error, a recall or a hit rate, of the worst class if each has its own.
+    #[serde(default)]
+    pub guaranteed: Option<f64>,
 }
 
 impl Results {

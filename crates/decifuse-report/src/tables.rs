@@ -45,8 +45,25 @@ impl Report<'_> {
     /// Each reject rule's coverage and error with each method, averaged over the data sets.
     /// `None` if no rule was tried.
     pub fn rejection_table(&self) -> Option<TextTable> {
-        let mut table =
-            TextTable::new(["Method", "Rule", "Coverage (%)", "Error when accepted (%)"]);
+        let every = || {
+            self.results.datasets.iter().flat_map(|set| &set.outcomes).flat_map(|it| &it.rejections)
+        };
+        let (has_costs, has_guarantee) = (
+            every().any(|it| it.selective_cost.is_some()),
+            every().any(|it| it.guaranteed.is_some()),
+        );
+        let line = |cells: [&str; 6]| {
+            let shown = cells.into_iter().zip([true, true, true, true, has_costs, has_guarantee]);
+            Vec::from_iter(shown.filter(|(_, is_shown)| *is_shown).map(|(cell, _)| cell.to_owned()))
+        };
+        let mut table = TextTable::new(line([
+            "Method",
+            "Rule",
+            "Coverage (%)",
+            "Error when accepted (%)",
+            "Cost when accepted",
+            "Guaranteed figure (%)",
+        ]));
         let percent = |share: Option<f64>| {
             share.map_or(UNDEFINED.into(), |share| format!("{:.2}", 100.0 * share))
         };
@@ -59,7 +76,11 @@ impl Report<'_> {
                 let coverage = percent(mean(of_rule().map(|rejection| rejection.coverage)));
                 let error =
                     percent(mean(of_rule().filter_map(|rejection| rejection.selective_error)));
-                table.push([self.name(method), rule, &coverage, &error]);
+                let cost = mean(of_rule().filter_map(|rejection| rejection.selective_cost));
+                let cost = cost.map_or(UNDEFINED.into(), |cost| format!("{cost:.4}"));
+                let guaranteed =
+                    percent(mean(of_rule().filter_map(|rejection| rejection.guaranteed)));
+                table.push(line([self.name(method), rule, &coverage, &error, &cost, &guaranteed]));
             }
         }
         (!table.rows.is_empty()).then_some(table)

@@ -2,9 +2,11 @@ use decifuse_core::check_count;
 use decifuse_data::Encoder;
 use decifuse_fusion::{Batch, Fuser};
 use decifuse_learners::FittedPool;
+use decifuse_reject::{Familiarity, HeldOut};
 use ndarray::{Array2, ArrayView2};
 
-use crate::stages::{Decider, Encoded};
+use crate::seen::Seen;
+use crate::stages::{Cells, Decider, Encoded, views};
 use crate::{
     Classes, Confidence, Decision, EnsembleParams, Error, Policy, Predictions, Profiles, Result,
     Settings, Summary, Table,
@@ -20,12 +22,16 @@ pub struct Ensemble {
     pub(crate) settings: Settings,
     /// The members whose profiles the caller gives. They come before those of the pool.
     pub(crate) supplied: Vec<String>,
-    /// For the pool, or for a selector that searches among features.
+    /// For the pool, for a selector that searches among features, or for the check of familiarity.
     pub(crate) encoder: Option<Encoder>,
     /// Only the members that the combiner uses.
     pub(crate) pool: Option<FittedPool>,
     pub(crate) decider: Decider,
     pub(crate) policy: Policy,
+    pub(crate) familiarity: Option<Familiarity>,
+    /// A sample of the fit's held-out probabilities, on which another rule can be fitted.
+    pub(crate) held_out: Option<HeldOut<'static>>,
+    pub(crate) seen: Option<Seen>,
     pub(crate) summary: Summary,
 }
 
@@ -59,10 +65,23 @@ impl Ensemble {
     ) -> Result<Predictions> {
         let rows = rows.mapv(Into::into);
         match (&self.encoder, &self.pool) {
-            (Some(encoder), Some(pool)) if self.supplied.is_empty() && !pool.reads_raw() => {
+            (Some(encoder), Some(pool))
+                if self.supplied.is_empty()
+                    && !pool.reads_raw()
+                    && encoder.is_numeric()
+                    && encoder.width() == rows.ncols() =>
+            {
                 let features = encoder.encode_array(rows.view())?;
                 let profiles = Profiles::from_array(pool.predict(features.view())?)?;
-                self.decide(profiles.with_features(features.view()), &[])
+                let columns = Vec::from_iter(rows.columns());
+                let unfamiliar = self
+                    .familiarity
+                    .as_ref()
+                    .map(|check| check.unfamiliar(&columns))
+                    .transpose()?;
+                let probabilities =
+                    self.decider.probabilities(profiles.with_features(features.view()))?;
+                Ok(self.policy.predict(probabilities, &[], unfamiliar))
             }
             _ => self.predict_table(&Table::from_array(rows.view(), None)?),
         }
@@ -71,8 +90,10 @@ impl Ensemble {
     /// Predicts from the profiles of the members that it was fitted on, in the same order.
     pub fn predict_profiles<'a>(&self, profiles: impl Into<Batch<'a>>) -> Result<Predictions> {
         // A selector may be given its features with the profiles.
-        self.check_inputs(self.pool.is_none(), true)?;
-        self.decide(profiles.into(), &[])
+        let needs_table =
+            self.pool.is_some() || (self.familiarity.is_some() && self.policy.rejects_unfamiliar);
+        self.check_inputs(!needs_table, true)?;
+        self.decide(profiles.into(), None)
     }
 
     /// Predicts from whatever the model needs: features, its supplied members' profiles, or both.
@@ -82,18 +103,20 @@ impl Ensemble {
         supplied: Option<Profiles<'_>>,
     ) -> Result<Predictions> {
         let (profiles, features) = self.gather(table, supplied)?;
-        let blank = table.map_or(&[][..], Table::blank_rows);
-        self.decide(profiles.with_features(features.as_ref().map(Array2::view)), blank)
+        self.decide(profiles.with_features(features.as_ref().map(Array2::view)), table)
     }
 
-    /// Writes the class that [`predict_profiles`](Self::predict_profiles) finds most probable for each
+    /// Writes the class that [`predict_profiles`](Self::predict_profiles) decides on for each
     /// row, rejected or not. It is quicker, as it seldom needs the probabilities.
     pub fn most_probable<'a>(
         &self,
         profiles: impl Into<Batch<'a>>,
         classes: &mut [usize],
     ) -> Result<()> {
-        if self.pool.is_none() && self.confidence().keeps_order() {
+        if self.pool.is_none()
+            && self.confidence().keeps_order()
+            && self.policy.takes_most_probable()
+        {
             return Ok(self.fuser().labels(profiles, classes)?);
         }
         let decisions = self.predict_profiles(profiles)?.decisions;
@@ -173,6 +196,11 @@ impl Ensemble {
         &self.policy
     }
 
+    /// Whether its predictions say which rows are unlike the training data. That takes features.
+    pub fn marks_unfamiliar(&self) -> bool {
+        self.familiarity.is_some()
+    }
+
     /// The settings that it was fitted with. A pool or a combiner given as a Rust value is not among them.
     pub fn settings(&self) -> &Settings {
         &self.settings
@@ -183,9 +211,19 @@ impl Ensemble {
         &self.summary
     }
 
+    /// Whether it cannot decide without features: for its own members, for a selector, or to reject
+    /// unfamiliar rows.
+    pub fn needs_features(&self) -> bool {
+        self.reads_features() || (self.familiarity.is_some() && self.policy.rejects_unfamiliar)
+    }
+
+    fn reads_features(&self) -> bool {
+        self.encoder.is_some() && (self.pool.is_some() || self.fuser().needs_features())
+    }
+
     /// Fails unless a table, the supplied members' profiles, or both, are what the model needs.
     pub fn check_inputs(&self, has_table: bool, has_profiles: bool) -> Result<()> {
-        match (self.encoder.is_some(), !self.supplied.is_empty()) {
+        match (self.needs_features(), !self.supplied.is_empty()) {
             (true, true) if !(has_table && has_profiles) => Err(Error::NeedsBoth),
             (true, false) if has_profiles || !has_table => Err(Error::NeedsFeatures),
             (false, _) if !has_profiles => Err(Error::NeedsPredictions),
@@ -200,7 +238,9 @@ impl Ensemble {
         supplied: Option<Profiles<'a>>,
     ) -> Result<(Profiles<'a>, Option<Array2<f32>>)> {
         self.check_inputs(table.is_some(), supplied.is_some())?;
-        let Some((encoder, table)) = self.encoder.as_ref().zip(table) else {
+        let Some((encoder, table)) =
+            self.encoder.as_ref().zip(table).filter(|_| self.reads_features())
+        else {
             return Ok((supplied.ok_or(Error::NeedsPredictions)?, None));
         };
         let raw = self.pool.as_ref().is_some_and(FittedPool::reads_raw);
@@ -222,11 +262,29 @@ impl Ensemble {
         let batch = profiles.with_features(features.as_ref().map(Array2::view));
         let mut weights = Array2::zeros((batch.rows(), batch.members()));
         self.fuser().row_weights(batch.clone(), weights.as_slice_mut().expect("it is new"))?;
-        let blank = table.map_or(&[][..], Table::blank_rows);
-        Ok(Explanation { predictions: self.decide(batch, blank)?, profiles, weights })
+        Ok(Explanation { predictions: self.decide(batch, table)?, profiles, weights })
     }
 
-    fn decide(&self, batch: Batch<'_>, blank: &[usize]) -> Result<Predictions> {
-        Ok(self.policy.predict(self.decider.probabilities(batch)?, blank))
+    fn decide(&self, batch: Batch<'_>, table: Option<&Table>) -> Result<Predictions> {
+        let (blank, mut unfamiliar) = (table.map_or(&[][..], Table::blank_rows), None);
+        if let (Some(check), Some(encoder), Some(table)) = (&self.familiarity, &self.encoder, table)
+        {
+            check_count("rows of features", batch.rows(), table.rows())?;
+            let marks = unfamiliar.insert(check.unfamiliar(&views(&encoder.raw_columns(table)?))?);
+            blank.iter().for_each(|&row| marks[row] = true);
+        }
+        Ok(self.policy.predict(self.decider.probabilities(batch)?, blank, unfamiliar))
+    }
+
+    /// What tells new rows apart, as it did the training rows.
+    pub(crate) fn cells<'a>(
+        &self,
+        table: Option<&'a Table>,
+        supplied: Option<&'a Profiles<'a>>,
+    ) -> Result<Cells<'a>> {
+        match self.encoder.as_ref().zip(table) {
+            Some((encoder, table)) => Ok(Cells::Features(encoder.select(table)?)),
+            None => supplied.map(Cells::Profiles).ok_or(Error::NeedsPredictions),
+        }
     }
 }

@@ -2,7 +2,7 @@ use std::io;
 use std::path::PathBuf;
 
 use decifuse_core::{Miscount, Stopped, UnknownName};
-use decifuse_reject::Shortfall;
+use decifuse_reject::{RecallShortfall, Shortfall};
 
 /// The result of anything in this crate that can fail.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -28,6 +28,19 @@ pub enum Error {
     Load { path: PathBuf, cause: FileError },
     #[error("{shortfall}{}", rows_needed.map_or_else(String::new, |rows| format!(", or {rows} labelled rows in all")))]
     Uncertified { shortfall: Box<Shortfall>, rows_needed: Option<usize> },
+    #[error("no class has a guarantee.\n{0}")]
+    UncertifiedClasses(String),
+    #[error("for {class:?}, {shortfall}{}", if shortfall.unfamiliar_rows > 0 { ". With --answer-unfamiliar no row is rejected" } else { "" })]
+    UncertifiedRecall { class: String, shortfall: Box<RecallShortfall> },
+    #[error("every row's weight is zero")]
+    NoWeight,
+    #[error("{0} needs labelled rows that the model has not seen; give some")]
+    NeedsLabelledRows(String),
+    #[error(
+        "the model was fitted on {:.0}% of these rows, and would look better on them than it is; give \
+         labelled rows that it has not seen", 100.0 * .0
+    )]
+    SeenRows(f64),
     #[error(transparent)]
     Count(#[from] Miscount),
     #[error(transparent)]
@@ -54,7 +67,7 @@ pub enum Error {
     #[error("every label is {0:?}, so there is only one class and nothing to decide")]
     OneClass(String),
     #[error(
-        "a guarantee assumes independent rows, which grouped, time-ordered or weighted rows are not; \
+        "a guarantee assumes independent rows, which grouped or time-ordered rows are not; \
          use a threshold, a coverage or a reject cost"
     )]
     DependentRows,

@@ -1,20 +1,31 @@
 //! The one fit, and the forms of data that lead to it.
 
+use std::ops::RangeInclusive;
+use std::path::Path;
+
 use decifuse_core::check_count;
-use decifuse_reject::Limit;
+use decifuse_numeric::folds;
+use decifuse_reject::HeldOut;
 use ndarray::ArrayView2;
 
+use crate::refusal;
+use crate::seen::Seen;
 use crate::stages::{Fitting, Rows, Supplied, TrainingData};
 use crate::{
-    Classes, Dataset, Ensemble, EnsembleParams, Error, LabelledProfiles, Note, Result, Summary,
-    Table,
+    Classes, Dataset, Ensemble, EnsembleParams, LabelledProfiles, MemberSummary, Note, Repeats,
+    Result, Settings, Summary, Table,
 };
+
+/// A model keeps about this many held-out probabilities, in a number of rows in this range.
+const KEPT_VALUES: usize = 1 << 17;
+const KEPT_ROWS: RangeInclusive<usize> = 500..=10_000;
 
 impl EnsembleParams {
     /// Fits the pool and everything after it on a labelled table.
     pub fn fit_table(&self, data: &Dataset) -> Result<Ensemble> {
         let mut ensemble = self.fit_rows(&data.features, &data.classes, &Rows::of(data)?)?;
         ensemble.summary.target = Some(data.target.clone());
+        ensemble.summary.weight = data.weights.as_ref().map(|(name, _)| name.clone());
         Ok(ensemble)
     }
 
@@ -36,7 +47,10 @@ impl EnsembleParams {
     /// Fits on the saved predictions of members that are already trained.
     pub fn fit_profiles(&self, data: &LabelledProfiles<'_>) -> Result<Ensemble> {
         let LabelledProfiles { members, classes, profiles, rows, .. } = data;
-        check_count("labels", profiles.rows(), rows.count())?;
+        // Rows of no weight are not among `rows`.
+        if rows.weights().is_none() {
+            check_count("labels", profiles.rows(), rows.count())?;
+        }
         let supplied = Supplied::new(members.clone(), profiles.slice_rows(0..profiles.rows())?)?;
         self.fit_data(TrainingData { classes, rows, table: None, supplied: Some(&supplied) })
     }
@@ -44,8 +58,16 @@ impl EnsembleParams {
     /// Fits on our pool's members, on supplied ones, or on both.
     pub fn fit_data(&self, data: TrainingData<'_>) -> Result<Ensemble> {
         self.check(data.classes, data.rows)?;
+        let rows = &self.find_copies(data.rows, data.table, data.supplied)?;
+        let (data, classes) = (TrainingData { rows, ..data }, data.classes);
+        let settings = Settings {
+            costs: self.settings.costs.inlined(Path::new(""))?,
+            ..self.settings.clone()
+        };
         let mut fitting =
             Fitting::new(self, data, self.combiner.needs_features(), &*self.progress)?;
+        let costs =
+            settings.costs.costs(classes, &fitting.plan.training.class_sizes(classes.count()))?;
         let names = fitting.members();
         if let Some(count) = self.settings.select.filter(|it| !(1..=names.len()).contains(it)) {
             return Err(
@@ -54,6 +76,7 @@ impl EnsembleParams {
         }
         self.progress.expect(fitting.steps() * (fitting.plan.folds()?.len() + 1));
 
+        fitting.check_familiarity(self)?;
         let held_out = fitting.held_out()?;
         let mut cross_fitted = self.cross_fit(&held_out)?;
         let (fuser, weights) =
@@ -66,40 +89,57 @@ impl EnsembleParams {
         let plan = &fitting.plan;
         let calibration =
             plan.calibration.as_ref().map(|rows| fitting.evidence(rows)).transpose()?;
-        let policy =
-            cross_fitted.policy(&plan.rule, calibration.as_ref()).map_err(|it| self.advise(it))?;
-        let notes =
-            [cross_fitted.decider.fuser.notes(), fitting.rare_classes(), fitting.notes.clone()];
+        let tuned =
+            cross_fitted.tune(&plan.rule, settings.start(&plan.rule, costs), calibration.as_ref());
+        let certified = plan.calibration.as_ref().map_or(0, Rows::count);
+        let tuned = tuned
+            .map_err(|it| refusal::explain(it, classes, rows.count() as f64 / certified as f64))?;
+        let (figures, measured) = cross_fitted.measure(&plan.rule, &tuned.policy)?;
+        let notes = [
+            rows.copies_note().into_iter().collect(),
+            cross_fitted.decider.fuser.notes(),
+            fitting.rare_classes(),
+            fitting.notes.clone(),
+            refusal::notes(&tuned, classes),
+        ];
         let summary = Summary {
-            training_rows: plan.training.count(),
-            calibration_rows: plan.calibration.as_ref().map_or(0, Rows::count),
+            training_rows: rows.count() - plan.set_aside,
+            members: MemberSummary::measure(
+                names.into_iter().zip(weights),
+                held_out.profiles(),
+                &measured,
+            ),
             rule: plan.rule.clone(),
+            repeats: Repeats::measure(rows, held_out.rows(), &measured, &tuned.policy),
             notes: Note::merged(notes.iter().flatten()),
-            ..Summary::measure(names.into_iter().zip(weights), &held_out, &cross_fitted, &policy)?
+            ..Summary::default()
         };
+        let calibration_labels = plan.calibration.as_ref().map_or(&[][..], Rows::labels);
         Ok(Ensemble {
-            classes: data.classes.clone(),
-            settings: self.settings.clone(),
+            classes: classes.clone(),
+            settings,
             supplied: data.supplied.map_or_else(Vec::new, |it| it.names().to_vec()),
+            summary: summary.certified_on(calibration_labels, classes.count()).with_figures(
+                figures,
+                &tuned.policy,
+                &measured,
+            ),
             encoder: fitting.encoder,
             pool: fitting.pool,
             decider: cross_fitted.decider,
-            policy,
-            summary,
+            policy: tuned.policy,
+            familiarity: fitting.familiarity.map(|(check, _)| check),
+            held_out: Some(self.kept_for_retuning(measured)?),
+            seen: Seen::new(rows),
         })
     }
 
-    /// Puts a refusal's advice in the user's terms, which are rows in all.
-    fn advise(&self, error: Error) -> Error {
-        let Error::Reject(decifuse_reject::Error::Uncertified(shortfall)) = error else {
-            return error;
-        };
-        let rows_needed = match shortfall.limit {
-            Limit::Data { calibration_rows_needed: rows } => {
-                Some((rows as f64 / self.share_set_aside()) as usize)
-            }
-            Limit::Model { .. } => None,
-        };
-        Error::Uncertified { shortfall, rows_needed }
+    fn kept_for_retuning(&self, rows: HeldOut<'static>) -> Result<HeldOut<'static>> {
+        let most =
+            (KEPT_VALUES / rows.scores().classes()).clamp(*KEPT_ROWS.start(), *KEPT_ROWS.end());
+        if rows.rows() <= most {
+            return Ok(rows);
+        }
+        Ok(rows.select(&folds::shuffled(rows.rows(), self.root_seed().derive("kept"))[..most])?)
     }
 }

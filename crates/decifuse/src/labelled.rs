@@ -14,7 +14,7 @@ pub struct LabelledProfiles<'a> {
     pub classes: Classes,
     /// The probabilities.
     pub profiles: Profiles<'a>,
-    /// The labels, with any groups or times.
+    /// The labels, with any groups, times or weights.
     pub rows: Rows,
     /// What the user should know about how the files were read.
     pub notes: Vec<Note>,
@@ -49,7 +49,8 @@ impl<'a> LabelledProfiles<'a> {
             profiles,
             rows: Rows::new(read.labels)
                 .with_groups(read.groups)?
-                .with_time_order(read.time_order.as_deref())?,
+                .with_time_order(read.time_order.as_deref())?
+                .with_weights(read.weights.as_ref().map(|(_, weights)| &weights[..]))?,
             notes: read.notes,
         })
     }

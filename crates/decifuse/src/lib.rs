@@ -21,6 +21,7 @@
 //!
 //! Each layer is a crate that stands alone, and is re-exported here.
 
+mod assess;
 mod audit;
 mod ensemble;
 mod error;
@@ -28,26 +29,34 @@ mod estimator;
 mod file;
 mod fit;
 mod labelled;
+mod new_rows;
 mod overview;
 mod params;
+mod refusal;
+mod retune;
+mod seen;
 pub mod settings;
 pub mod stages;
 mod summary;
+mod weaknesses;
+pub mod wording;
 
 pub use decifuse_core::{Note, NoteKind, Progress, Stopped};
 pub use decifuse_data::{self as data, Classes, Dataset, ReadOptions, Table};
 pub use decifuse_fusion::{self as fusion, Method, Profiles, Selection};
 pub use decifuse_learners::{self as learners, Pool};
 pub use decifuse_numeric::{Seed, argmax};
-pub use decifuse_reject::{self as reject, Confidence, Decision, Policy, Predictions, Rule};
+pub use decifuse_reject::{self as reject, Confidence, Costs, Decision, Policy, Predictions, Rule};
 pub use decifuse_stats as stats;
 pub use ndarray;
 
+pub use assess::{Assessment, Assessor, Importance, Shift};
 pub use audit::audit;
 pub use ensemble::{Ensemble, Explanation};
 pub use error::{Error, FileError, Result};
 pub use estimator::Estimator;
 pub use labelled::LabelledProfiles;
+pub use new_rows::NewRows;
 pub use params::EnsembleParams;
-pub use settings::{RejectOptions, Settings, Threshold};
-pub use summary::{MemberSummary, Summary};
+pub use settings::{CostOptions, RejectOptions, Settings, Threshold};
+pub use summary::{MemberSummary, Repeats, Summary};

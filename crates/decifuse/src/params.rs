@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use decifuse_fusion::Fit;
 
-use crate::settings::read_pool;
+use crate::settings::{ClassCosts, CostMatrix, CostOptions, read_pool};
 use crate::{Confidence, Method, Pool, Progress, Result, Rule, Seed, Selection, Settings};
 
 /// How to fit an [`Ensemble`](crate::Ensemble): [`Settings`], and any parts that are your own code.
@@ -48,6 +48,32 @@ impl EnsembleParams {
     /// When to abstain: never, by default.
     pub fn rule(mut self, rule: Rule) -> Self {
         self.settings.reject = rule.into();
+        self
+    }
+
+    /// The cost of answering a row of these classes wrongly, where any other costs 1.
+    pub fn cost<'a>(mut self, costs: impl IntoIterator<Item = (&'a str, f64)>) -> Self {
+        let named = costs.into_iter().map(|(class, cost)| (class.into(), cost)).collect();
+        self.settings.costs =
+            CostOptions { cost: Some(ClassCosts::ByName(named)), cost_matrix: None };
+        self
+    }
+
+    /// The cost of each answer for a row of each true class.
+    pub fn cost_matrix(mut self, matrix: CostMatrix) -> Self {
+        self.settings.costs = CostOptions { cost: None, cost_matrix: Some(matrix) };
+        self
+    }
+
+    /// Lets the reject rule answer rows that are unlike the training data.
+    pub fn answer_unfamiliar(mut self) -> Self {
+        self.settings.answer_unfamiliar = true;
+        self
+    }
+
+    /// Takes repeated rows as independent, even where chance does not explain them.
+    pub fn independent_rows(mut self) -> Self {
+        self.settings.independent_rows = true;
         self
     }
 

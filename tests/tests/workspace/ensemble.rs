@@ -249,7 +249,11 @@ fn it_is_a_linfa_estimator() {
     let dataset = linfa::Dataset::new(rows, Array1::from([40usize, 40, 7, 7].repeat(10)));
     let model =
         quick().combiner(Method::Sum).rule(Rule::Threshold(0.999)).confidence(Confidence::Support);
-    let model = model.pool(Pool::new([learners::Entry::own(Echo)])).fit(&dataset).unwrap();
+    let model = model
+        .answer_unfamiliar()
+        .pool(Pool::new([learners::Entry::own(Echo)]))
+        .fit(&dataset)
+        .unwrap();
     assert_eq!(model.predict(&array![[-100.0], [4.5], [100.0]]), array![Some(7), None, Some(40)]);
 }
 

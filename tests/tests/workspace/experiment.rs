@@ -123,8 +123,7 @@ fn exported_profiles_read_back_with_the_same_errors() {
 #[test]
 fn reject_rules_are_tried_on_each_combiner() {
     let out = tempfile::tempdir().unwrap();
-    let settings =
-        "combiners = ['sum']\nrules = [{ threshold = [0.0, 0.95] }, { max-error = [0.001, 0.3] }]";
+    let settings = "combiners = ['sum']\nanswer-unfamiliar = true\nrules = [{ threshold = [0.0, 0.95] }, { max-error = [0.001, 0.3] }]";
     let results = Run::new(experiment(settings), out.path()).unwrap().finish(&()).unwrap();
     let sum = results.methods.iter().position(|method| method.name == "sum").unwrap();
     let [all, strict, uncertified, easy] = &results.datasets[0].outcomes[sum].rejections[..] else {

@@ -90,8 +90,15 @@ fn groups_stay_apart_in_the_inner_folds() {
             .unwrap();
     let mut data =
         decifuse::Dataset::new(table, twice.iter().map(|&row| labels[row].to_string())).unwrap();
-    let error =
-        |data: &_| Ensemble::params().pool(quick_pool()).fit_table(data).unwrap().summary().error;
+    let error = |data: &_| {
+        Ensemble::params()
+            .pool(quick_pool())
+            .independent_rows()
+            .fit_table(data)
+            .unwrap()
+            .summary()
+            .error
+    };
     assert!(error(&data) < 0.2, "the copies must leak where nothing ties them together");
     data.groups = Some(twice);
     assert!((error(&data) - 0.5).abs() < 0.06);

@@ -1,5 +1,6 @@
 //! Tests of whole ensembles and experiments.
 
+mod copies;
 mod ensemble;
 mod experiment;
 mod leaks;
@@ -8,6 +9,7 @@ mod metrics;
 mod model_file;
 mod replication;
 mod settings;
+mod weights;
 
 use std::path::PathBuf;
 

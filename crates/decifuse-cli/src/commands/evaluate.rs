@@ -39,7 +39,7 @@ pub struct Args {
     pool: Vec<PathBuf>,
     #[arg(long, value_name = "NAME,..", help = combiner_help("The combiners to try beside single-best and sum"))]
     combiner: Vec<String>,
-    /// What to measure; methods are ranked on the first [default: all]
+    /// What to measure; methods are ranked on the first [default: all, and cost first if there are costs]
     #[arg(long, value_delimiter = ',', value_name = "NAME,..", value_parser = one_of::<Metric>())]
     metrics: Vec<Metric>,
     /// How to split the rows [default: time-ordered with --time, grouped with --group, else stratified]

@@ -16,6 +16,7 @@ use crate::summary;
 Examples:
   decifuse fit train.csv -o model.dfm
   decifuse fit train.xlsx --target diagnosis --max-error 0.02 -o model.dfm
+  decifuse fit loans.csv --cost bad=10 -o model.dfm
   decifuse fit --predictions forest.csv network.npy --labels truth.csv -o model.dfm")]
 pub struct Args {
     /// A labelled table: CSV, TSV, ARFF, KEEL, Parquet or .xlsx, perhaps gzipped; - for standard input
@@ -45,7 +46,13 @@ pub fn run(args: &Args, seed: Option<u64>, console: &Console) -> Result<()> {
     );
     check_not_input(
         &args.output,
-        predictions.iter().chain(&args.data).chain(labels).chain(&args.pool),
+        (predictions
+            .iter()
+            .chain(&args.data)
+            .chain(labels)
+            .chain(&args.pool)
+            .map(PathBuf::as_path))
+        .chain(args.settings.costs.file()),
     )?;
     // Opened first, so that a wrong folder is found before a long fit.
     let output = OutputFile::create(&args.output)?;

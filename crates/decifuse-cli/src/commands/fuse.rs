@@ -48,11 +48,11 @@ pub fn run(args: &Args, console: &Console) -> Result<()> {
     let classes = saved.classes().clone();
     let fuser = method.fixed(saved.members().len(), classes.count())?;
     let rule = RejectOptions { threshold: args.threshold.clone(), ..RejectOptions::default() }
-        .rule(&classes)?;
+        .rule(&classes, false)?;
     // A threshold learns nothing from rows, so it is given none.
     let policy = rule.fit(&Scores::from_slice(&[], classes.count())?, &[])?;
 
-    let layout = Layout { classes: classes.names(), has_sets: false, explained: Vec::new() };
+    let layout = Layout { classes: classes.names(), ..Layout::default() };
     let mut out = RowWriter::create(args.output.as_deref(), &args.files, layout, console)?;
     while let Some((block, skipped)) = saved.next_with_skipped()? {
         let members = block.outer_iter().filter_map(|member| member.to_slice());
@@ -71,7 +71,11 @@ pub fn run(args: &Args, console: &Console) -> Result<()> {
             blank
                 .iter()
                 .for_each(|row| fused[row * classes.count()..][..classes.count()].fill(0.0));
-            out.write(&policy.predict(Scores::from_vec(fused, classes.count())?, &blank), None)?;
+            out.write(
+                &policy.predict(Scores::from_vec(fused, classes.count())?, &blank, None),
+                None,
+                &[],
+            )?;
         }
     }
     out.finish()?;

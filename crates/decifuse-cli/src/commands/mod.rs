@@ -4,3 +4,5 @@ pub mod fit;
 pub mod fuse;
 pub mod inspect;
 pub mod predict;
+pub mod retune;
+pub mod score;

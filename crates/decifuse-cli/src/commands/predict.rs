@@ -1,10 +1,11 @@
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
-use decifuse::{Ensemble, Error, Explanation, Note, NoteKind, Profiles};
-use decifuse_data::{Batches, Input};
+use anyhow::Result;
+use decifuse::{Ensemble, Explanation, Profiles};
+use decifuse_data::{CarriedIds, Input};
 
 use crate::console::Console;
+use crate::new_rows::{Members, open_table};
 use crate::options::Format;
 use crate::rows::{Layout, RowWriter};
 
@@ -12,7 +13,7 @@ use crate::rows::{Layout, RowWriter};
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
-  decifuse predict model.dfm new.csv -o answers.csv
+  decifuse predict model.dfm new.csv --id customer -o answers.csv
   decifuse predict model.dfm new.csv --explain
   decifuse predict model.dfm --predictions new-forest.csv new-network.npy")]
 pub struct Args {
@@ -27,6 +28,9 @@ pub struct Args {
     /// The file to write; FILE.npy gets the probabilities alone [default: standard output]
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
+    /// Columns to copy into the output, where they come first
+    #[arg(long, value_delimiter = ',', value_name = "COLUMN,..")]
+    id: Vec<String>,
     /// Add what each member said, and how much it counted
     #[arg(long)]
     explain: bool,
@@ -35,73 +39,66 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, console: &Console) -> Result<()> {
-    let model = Ensemble::load(&args.model)?;
-    let explained = if args.explain { model.members() } else { Vec::new() };
-    let layout =
-        Layout { classes: model.classes().names(), has_sets: model.policy().has_sets(), explained };
-    let inputs = args.predictions.iter().chain(&args.data).chain([&args.model]);
-    let mut out = RowWriter::create(args.output.as_deref(), inputs, layout, console)?;
-
-    let notes = match &args.data {
-        Some(data) => from_table(args, data, &model, &mut out)?,
-        None => from_predictions(args, &model, &mut out)?,
+    let (model, options) = (Ensemble::load(&args.model)?, args.format.options());
+    let create = |ids| {
+        let layout = Layout {
+            ids,
+            classes: model.classes().names(),
+            has_sets: model.policy().has_sets(),
+            explained: if args.explain { model.members() } else { Vec::new() },
+            marks_unfamiliar: model.marks_unfamiliar(),
+        };
+        let inputs = args.predictions.iter().chain(&args.data).chain([&args.model]);
+        RowWriter::create(args.output.as_deref(), inputs, layout, console)
+    };
+    let (out, notes) = match &args.data {
+        Some(data) => {
+            let mut batches = open_table(data, &model, &options)?;
+            let mut out = create(batches.carry(&args.id)?)?;
+            while let Some(table) = batches.next().transpose()? {
+                let ids = &batches.beside().ids;
+                match args.explain {
+                    true => write_explained(&mut out, &model.explain_table(&table)?, ids)?,
+                    false => out.write(&model.predict_table(&table)?, None, ids)?,
+                }
+            }
+            (out, batches.notes())
+        }
+        None => {
+            let carried = (!args.id.is_empty()).then(|| {
+                CarriedIds::open(
+                    &Vec::from_iter(args.predictions.iter().map(Input::from)),
+                    &args.id,
+                    &options,
+                )
+            });
+            let (mut carried, names) = carried.transpose()?.unzip();
+            let mut saved = Members::open(&args.predictions, None, &model, &options)?;
+            let mut out = create(names.unwrap_or_default())?;
+            while let Some((members, _)) = saved.next()? {
+                let profiles = Profiles::new(members, model.classes().count())?;
+                let ids = carried
+                    .as_mut()
+                    .map(|it| it.take(profiles.rows()))
+                    .transpose()?
+                    .unwrap_or_default();
+                match args.explain {
+                    true => write_explained(&mut out, &model.explain_profiles(profiles)?, &ids)?,
+                    false => out.write(&model.predict_profiles(&profiles)?, None, &ids)?,
+                }
+            }
+            (out, saved.finish()?)
+        }
     };
     out.finish()?;
     console.notes(&notes);
     Ok(())
 }
 
-fn from_table(
-    args: &Args,
-    data: &PathBuf,
-    model: &Ensemble,
+fn write_explained(
     out: &mut RowWriter<'_>,
-) -> Result<Vec<Note>> {
-    let encoder = model
-        .encoder()
-        .with_context(|| format!("{}; give them with --predictions", Error::NeedsPredictions))?;
-    model.check_inputs(true, false)?;
-    let mut batches = Batches::open(data, &args.format.options(), encoder)?;
-    for table in &mut batches {
-        match args.explain {
-            true => write_explained(out, &model.explain_table(&table?)?)?,
-            false => out.write(&model.predict_table(&table?)?, None)?,
-        }
-    }
-    Ok(batches.notes())
-}
-
-fn from_predictions(args: &Args, model: &Ensemble, out: &mut RowWriter<'_>) -> Result<Vec<Note>> {
-    model.check_inputs(false, true)?;
-    let inputs: Vec<Input> = args.predictions.iter().map(Input::from).collect();
-    let mut saved = decifuse_data::PredictionReader::open(
-        &inputs,
-        Some(model.classes()),
-        &args.format.options(),
-    )?;
-    let (own, places) = (model.members(), model.match_members(saved.members())?);
-    let renamed = own.iter().zip(saved.members()).filter(|(own, _)| !saved.members().contains(own));
-    let renamed: Vec<_> = renamed.map(|(own, given)| format!("{given} as {own}")).collect();
-
-    while let Some(block) = saved.next_block()? {
-        let members: Vec<&[f32]> =
-            block.outer_iter().filter_map(|member| member.to_slice()).collect();
-        let profiles =
-            Profiles::new(places.iter().map(|&place| members[place]), model.classes().count())?;
-        match args.explain {
-            true => write_explained(out, &model.explain_profiles(profiles)?)?,
-            false => out.write(&model.predict_profiles(&profiles)?, None)?,
-        }
-    }
-    let pairing = (!renamed.is_empty()).then(|| {
-        Note::new(
-            NoteKind::Matching,
-            format!("members were taken in order: {}", renamed.join(", ")),
-        )
-    });
-    Ok(saved.notes().into_iter().chain(pairing).collect())
-}
-
-fn write_explained(out: &mut RowWriter<'_>, explanation: &Explanation<'_>) -> Result<()> {
-    out.write(&explanation.predictions, Some(explanation))
+    explanation: &Explanation<'_>,
+    ids: &[Vec<String>],
+) -> Result<()> {
+    out.write(&explanation.predictions, Some(explanation), ids)
 }

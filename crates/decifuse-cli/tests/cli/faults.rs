@@ -11,11 +11,6 @@ fn faults() -> Folder {
 }
 
 impl Folder {
-    /// Fits the model `m`.
-    fn fit(&self, arguments: &str) -> String {
-        self.run(&format!("fit --pool quick.toml -o m {arguments}")).1
-    }
-
     fn answers(&self, arguments: &str) -> Vec<String> {
         let output = self.run(&format!("predict m {arguments}")).0;
         column(&output, "prediction").into_iter().map(String::from).collect()

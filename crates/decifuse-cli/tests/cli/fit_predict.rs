@@ -12,7 +12,7 @@ fn two_commands_give_an_answer_for_each_row() {
 
     let (csv, _) = folder.run("predict model iris.csv");
     assert!(csv.starts_with(
-        "prediction,confidence,rejected,p_Iris-setosa,p_Iris-versicolor,p_Iris-virginica\n"
+        "prediction,confidence,rejected,p_Iris-setosa,p_Iris-versicolor,p_Iris-virginica,unfamiliar\n"
     ));
     let (truth, predicted) = (folder.read("iris.csv"), column(&csv, "prediction"));
     assert_eq!(predicted.len(), 150);

@@ -1,5 +1,6 @@
 //! The binary, run as a user would run it.
 
+mod decisions;
 mod evaluate;
 mod faults;
 mod fit_predict;
@@ -7,14 +8,17 @@ mod fuse;
 #[cfg(unix)]
 mod manual;
 mod released;
+mod retune;
 #[cfg(unix)]
 mod safety;
+mod score;
 mod settings;
 
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
+use rand::RngExt;
 use tempfile::TempDir;
 
 const BINARY: &str = env!("CARGO_BIN_EXE_decifuse");
@@ -44,6 +48,42 @@ impl Folder {
             fs::copy(entry.path(), folder.0.path().join(entry.file_name())).unwrap();
         }
         folder
+    }
+
+    /// With `train.csv` and `new.csv`: loans that go bad the more often the higher their `debt`, each
+    /// with an `id`, a `noise` column and a `region`. `change` rewrites the cells of the new ones.
+    fn loans(change: impl Fn(&mut [String; 5])) -> Self {
+        let (folder, mut rng) = (Self::new(), decifuse::Seed::new(0).rng());
+        for (name, first) in [("train.csv", 0), ("new.csv", 2000)] {
+            let mut text = "id,debt,noise,region,outcome\n".to_owned();
+            for id in first..first + 2000 {
+                let [debt, noise] = [(); 2].map(|()| rng.random::<f64>());
+                let (region, outcome) = (
+                    ["north", "south"][id % 2],
+                    ["good", "bad"][usize::from(rng.random_bool(0.5 * debt.powi(3)))],
+                );
+                let mut cells = [
+                    format!("0{id:04}x"),
+                    format!("{:.4}", 10.0 + debt),
+                    format!("{noise:.4}"),
+                    region.into(),
+                    outcome.into(),
+                ];
+                if first > 0 {
+                    change(&mut cells);
+                }
+                text += &(cells.join(",") + "\n");
+            }
+            folder.write(name, &text);
+        }
+        folder
+            .write("quick.toml", "[[member]]\nkind = 'logistic'\n[[member]]\nkind = 'gaussian'\n");
+        folder
+    }
+
+    /// Fits the model `m`, and gives the notes.
+    fn fit(&self, arguments: &str) -> String {
+        self.run(&format!("fit --pool quick.toml -o m {arguments}")).1
     }
 
     fn path(&self, name: &str) -> PathBuf {
@@ -83,6 +123,11 @@ impl Folder {
         assert!(matches!(status.code(), Some(1 | 2)), "{line}: {status}: {message}");
         assert!(words.iter().all(|word| message.contains(word)), "{line}: {message}");
     }
+}
+
+/// A figure that `score` or a summary's `held_out` gives in JSON.
+fn value(figure: &serde_json::Value) -> f64 {
+    figure["value"].as_f64().unwrap_or_else(|| panic!("{figure} is no figure"))
 }
 
 /// One column of CSV output that has no quoted cells.

@@ -7,14 +7,16 @@ use super::Encoder;
 use super::encoding::Encoding;
 use super::matching::Unseen;
 use super::reading::{self, ColumnStream};
+use crate::beside::{Beside, BesideColumns};
 use crate::convention::Convention;
 use crate::error::{Result, in_file};
 use crate::furniture::Furniture;
 use crate::read::cells::{Cell, Chunk};
 use crate::read::{Declared, Expect, Mode, NO_DELIMITER, Reader, Schema};
+use crate::spelling::names;
 use crate::table::{Origin, Values};
 use crate::typing::ColumnParser;
-use crate::{Column, Decimal, ErrorKind, Input, ReadOptions, Table};
+use crate::{Classes, Column, Decimal, ErrorKind, Input, ReadOptions, Table};
 
 /// The rows of a file, a few thousand at a time, in constant memory.
 ///
@@ -30,6 +32,8 @@ pub struct Batches<'a> {
     streams: Vec<ColumnStream>,
     unseen: Vec<Option<Unseen>>,
     furniture: Furniture,
+    beside_columns: BesideColumns,
+    beside: Beside,
     /// The rows after those handed out, read early to tell which are the last.
     ahead: Option<Chunk>,
     is_done: bool,
@@ -89,14 +93,62 @@ impl<'a> Batches<'a> {
             streams: vec![ColumnStream::default(); count],
             unseen: vec![None; count],
             furniture: Furniture::default(),
+            beside_columns: BesideColumns::default(),
+            beside: Beside::default(),
             ahead: None,
             is_done: false,
         })
     }
 
+    /// Also reads these columns as they are written, and gives their names.
+    pub fn carry(&mut self, columns: &[String]) -> Result<Vec<String>> {
+        let all = self.reader.names();
+        let found =
+            names::resolve(&all, "--id", columns).map_err(|it| it.in_file(&self.reader.file))?;
+        self.beside_columns.ids = found;
+        self.beside_columns.select(&mut self.reader);
+        Ok(decifuse_numeric::pick(&all, &self.beside_columns.ids))
+    }
+
+    /// Also reads labels of these classes, and weights, and says whether it has each. They are in the
+    /// columns that the options name, or else in any that are called as in training: `[target, weight]`.
+    pub fn label(&mut self, classes: &Classes, trained: [Option<&str>; 2]) -> Result<[bool; 2]> {
+        let (all, origin) = (self.reader.names(), &self.encoder.origin);
+        let is_free = |column: &usize| !self.positions.contains(column);
+        let find = |option, given: &Option<String>, trained: Option<&str>| {
+            let given =
+                names::resolve(&all, option, given).map_err(|it| it.in_file(&self.reader.file));
+            let alike = || names::Finder::new(&all).find(trained?).filter(is_free);
+            given.map(|mut given| given.pop().or_else(alike))
+        };
+        let is_by_position =
+            all.len() == origin.width && !(origin.named && self.reader.schema.named);
+        let target = find("--target", &self.options.target, trained[0])?
+            .or(origin.target.filter(|_| is_by_position).filter(is_free))
+            .or_else(|| {
+                (0..all.len())
+                    .filter(is_free)
+                    .find(|&at| trained[0].is_none() && names::is_truth(&all[at]))
+            });
+        let weight = find("--weight", &self.options.weight, trained[1])?;
+        if let Some(taken) = target.filter(|column| !is_free(column)) {
+            return Err(ErrorKind::TwoRoles(all[taken].clone()).in_file(&self.reader.file));
+        }
+        self.beside_columns.target = target.map(|column| (column, classes.clone()));
+        self.beside_columns.weight = weight;
+        self.beside_columns.select(&mut self.reader);
+        Ok([target.is_some(), weight.is_some()])
+    }
+
+    /// The ids, labels and weights of the table that was last given.
+    pub fn beside(&self) -> &Beside {
+        &self.beside
+    }
+
     /// What the user should know about the rows read so far.
     pub fn notes(&self) -> Vec<Note> {
         let mut notes = self.reader.notes();
+        notes.extend(self.beside_columns.unknown.note().map(|note| note.within(&self.reader.file)));
         for (index, name) in self.encoder.columns().iter().enumerate() {
             let note = match &self.encoder.encodings[index] {
                 Encoding::Value(quantity) => {
@@ -112,7 +164,7 @@ impl<'a> Batches<'a> {
     }
 
     /// All the rows as one table, with the notes.
-    pub fn read_all(mut self) -> Result<(Table, Vec<Note>)> {
+    pub fn read_all(&mut self) -> Result<(Table, Vec<Note>)> {
         let chunk = self.reader.read_all()?;
         Ok((in_file(&self.reader.file.clone(), || self.table(chunk, true))?, self.notes()))
     }
@@ -143,6 +195,10 @@ impl<'a> Batches<'a> {
         };
         let chunk = self.furniture.remove(chunk, is_last, &mut self.reader.schema, is_known);
         let blank = self.blank_rows(&chunk);
+        self.beside = self.beside_columns.read(&chunk, &self.reader.schema, &self.options)?;
+        if is_last {
+            self.beside_columns.check()?;
+        }
         let Chunk { columns: mut cells, rows } = chunk;
         let (mut columns, mut feature) = (Vec::new(), 0);
         for (index, (name, encoding)) in names.iter().zip(encodings).enumerate() {

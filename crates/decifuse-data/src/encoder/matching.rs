@@ -95,18 +95,21 @@ impl Encoder {
         }
     }
 
+    /// Its columns among those of `table`, in its order.
+    pub fn select<'a>(&self, table: &'a Table) -> Result<Vec<&'a Column>> {
+        if table.columns.iter().map(Column::name).eq(self.columns()) {
+            return Ok(table.columns.iter().collect());
+        }
+        let positions = self.locate(&table.names(), table.origin.named)?;
+        Ok(positions.into_iter().map(|at| &table.columns[at]).collect())
+    }
+
     pub(super) fn bind<'a>(&self, table: &'a Table) -> Result<Vec<Bound<'a>>> {
-        let is_same = table.columns.iter().map(Column::name).eq(self.columns());
-        let positions = if is_same {
-            (0..table.columns.len()).collect()
-        } else {
-            self.locate(&table.names(), table.origin.named)?
-        };
-        positions
+        self.select(table)?
             .into_iter()
             .zip(self.encodings.iter().zip(&self.origin.conventions))
-            .map(|(at, (encoding, convention))| {
-                bind(&table.columns[at], encoding, convention, &self.origin)
+            .map(|(column, (encoding, convention))| {
+                bind(column, encoding, convention, &self.origin)
             })
             .collect()
     }

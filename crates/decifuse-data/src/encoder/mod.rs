@@ -3,6 +3,7 @@
 mod batches;
 mod encoding;
 mod matching;
+mod raw;
 mod reading;
 mod scale;
 mod stored;
@@ -40,7 +41,7 @@ pub struct Encoder {
 impl Encoder {
     /// Fits on `rows` of `table`. No other row has any effect.
     pub fn fit(table: &Table, rows: &[usize]) -> Result<Self> {
-        check_rows(table, rows)?;
+        table.check_rows(rows)?;
         if rows.is_empty() {
             return Err(ErrorKind::NoRows.into());
         }
@@ -88,35 +89,10 @@ impl Encoder {
         self.names.iter().zip(&self.encodings).filter_map(note).collect()
     }
 
-    /// For each column, the number of codes that [`encode_raw`](Self::encode_raw) gives; 0 for numbers.
-    pub fn levels(&self) -> Vec<usize> {
-        let levels = |encoding: &Encoding| match encoding {
-            Encoding::Value(_) => 0,
-            Encoding::OneHot { categories, .. } => categories.len() + 1,
-        };
-        self.encodings.iter().map(levels).collect()
-    }
-
-    /// One value for each column of `rows`: a number as it is, a category's code, or NaN where it is
-    /// missing. The last code stands for every category that is rare or new.
-    pub fn encode_raw(&self, table: &Table, rows: &[usize]) -> Result<Array2<f32>> {
-        check_rows(table, rows)?;
-        let (columns, levels) = (self.bind(table)?, self.levels());
-        Ok(Array2::from_shape_fn((rows.len(), columns.len()), |(row, column)| {
-            match &columns[column] {
-                Bound::Numbers(numbers) => numbers[rows[row]] as f32,
-                Bound::Categories { categories, features } => {
-                    let feature = features.get(categories.codes[rows[row]] as usize);
-                    feature.map_or(f32::NAN, |&code| code.min(levels[column] as u32 - 1) as f32)
-                }
-            }
-        }))
-    }
-
     /// The features of `rows` of `table`, whose columns are matched by name. Where either table
     /// has no names, they are matched by position.
     pub fn encode(&self, table: &Table, rows: &[usize]) -> Result<Array2<f32>> {
-        check_rows(table, rows)?;
+        table.check_rows(rows)?;
         let columns = self.bind(table)?;
         self.fill(rows.len(), |first, out| self.encode_block(&columns, &rows[first..], out))
     }
@@ -155,7 +131,8 @@ impl Encoder {
         Ok(())
     }
 
-    fn is_numeric(&self) -> bool {
+    /// Whether no column is categorical, so that an array can be encoded as it is.
+    pub fn is_numeric(&self) -> bool {
         self.encodings.iter().all(|encoding| matches!(encoding, Encoding::Value(_)))
     }
 
@@ -234,13 +211,4 @@ fn fit_one_hot(column: &Categories, rows: &[usize]) -> (Encoding, Vec<Scale>) {
         },
         scales,
     )
-}
-
-fn check_rows(table: &Table, rows: &[usize]) -> Result<(), ErrorKind> {
-    match rows.iter().find(|&&row| row >= table.rows()) {
-        Some(row) => {
-            Err(ErrorKind::Shape(format!("there is no row {row} in a table of {}", table.rows())))
-        }
-        None => Ok(()),
-    }
 }

@@ -27,8 +27,13 @@ pub(super) fn choose(
     let names: Vec<&str> = schema.fields.iter().map(|field| field.name.as_str()).collect();
     let finder = Finder::new(&names);
     // The options are shared by all the files, so a name that this one lacks is no mistake.
-    let others =
-        options.ignore.iter().chain(&options.target).chain(&options.group).chain(&options.time);
+    let others = options
+        .ignore
+        .iter()
+        .chain(&options.target)
+        .chain(&options.group)
+        .chain(&options.time)
+        .chain(&options.weight);
     let others: Vec<usize> = others.filter_map(|name| finder.find(name)).collect();
     let mut values: Vec<usize> =
         (0..names.len()).filter(|column| !others.contains(column)).collect();

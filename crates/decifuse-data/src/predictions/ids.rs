@@ -81,10 +81,24 @@ impl Ids {
 
     /// For each row of `other`, the row here with its id, if that pairs them one to one.
     pub fn pair_with(&self, other: &Self) -> Option<Vec<usize>> {
-        if self.is_index || other.is_index {
-            return None;
-        }
-        let mut rows: HashMap<String, usize> = self.cells.texts().zip(0..).collect();
-        other.cells.texts().map(|id| rows.remove(&id)).collect()
+        other.take_rows(&mut self.rows_by_id(0))
+    }
+
+    /// The row of each id from row `first` on. An index has none, since it may only count rows.
+    pub fn rows_by_id(&self, first: usize) -> HashMap<String, usize> {
+        self.cells.texts().zip(0..).skip(first).filter(|_| !self.is_index).collect()
+    }
+
+    /// Takes each of these ids out of `rows`, and gives its row, if all of them are there.
+    pub fn take_rows(&self, rows: &mut HashMap<String, usize>) -> Option<Vec<usize>> {
+        self.cells.texts().map(|id| rows.remove(&id).filter(|_| !self.is_index)).collect()
+    }
+
+    /// Some consecutive rows.
+    pub fn window(&self, rows: Range<usize>) -> Self {
+        let mut window =
+            Self { base: self.base, ..Self::new(&self.file, self.is_index, Cell::Empty) };
+        window.push(&self.cells, rows, |row| self.is_blank(row));
+        window
     }
 }

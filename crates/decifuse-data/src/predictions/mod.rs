@@ -1,12 +1,15 @@
 //! The saved predictions of models that were trained elsewhere.
 
 mod agreement;
+mod carried_ids;
 mod class_names;
 mod columns;
 mod form;
 mod ids;
 mod labelled;
+mod labels_file;
 mod lengths;
+mod new_labels;
 mod source;
 mod tabular;
 
@@ -17,9 +20,11 @@ use ndarray::{Array3, ArrayView3};
 use rayon::prelude::*;
 
 use self::agreement::Known;
+pub use self::carried_ids::CarriedIds;
 use self::form::Form;
 use self::ids::Ids;
 pub use self::labelled::LabelledPredictions;
+pub use self::new_labels::NewLabels;
 use self::source::Source;
 use crate::error::{Result, in_file};
 use crate::{Classes, ErrorKind, Input, ReadOptions, limits, memory};
@@ -52,6 +57,8 @@ pub struct PredictionReader {
     block: Vec<f32>,
     /// The number of rows read so far.
     rows: u64,
+    /// The number of them in the last block.
+    block_rows: usize,
     allows_skipping: bool,
     skipped: Vec<Skip>,
     /// The members that have skipped any row.
@@ -120,6 +127,7 @@ impl PredictionReader {
             notes,
             block,
             rows: 0,
+            block_rows: 0,
             allows_skipping: false,
             skipped: Vec::new(),
             skippers: HashSet::new(),
@@ -212,12 +220,26 @@ impl PredictionReader {
             );
             member += source.members();
         }
-        self.rows += rows as u64;
+        (self.rows, self.block_rows) = (self.rows + rows as u64, rows);
         let block = ArrayView3::from_shape(
             (members, rows, classes),
             &self.block[..members * rows * classes],
         );
         Ok((rows > 0).then(|| (block.expect("the slice was cut to this shape"), &self.skipped[..])))
+    }
+
+    /// One member's values in the block that was last given. A member that is not there has none.
+    pub fn last_block(&self, member: usize) -> &[f32] {
+        let values = self.block_rows * self.classes.count();
+        self.block
+            .get(member * values..(member + 1) * values)
+            .filter(|_| member < self.members.len())
+            .unwrap_or_default()
+    }
+
+    /// The ids of the block that was last given, if any file has them.
+    fn ids(&self) -> Option<&Ids> {
+        self.sources.iter().find_map(Source::ids)
     }
 
     fn list_skipped(&mut self) -> Result<()> {
@@ -275,7 +297,7 @@ impl PredictionReader {
             skipped
                 .extend(self.skipped.iter().map(|&(row, member)| (used / classes + row, member)));
             used += more;
-            self.sources.iter().find_map(Source::ids).map(&mut see);
+            self.ids().map(&mut see);
         }
         self.skipped = skipped;
         if used < room {

@@ -85,3 +85,12 @@ pub(crate) fn text(days: f64) -> String {
         .checked_add(since)
         .map_or_else(|_| format!("day {days}"), |date| date.to_string())
 }
+
+/// The same, with the time of day unless it is midnight.
+pub(crate) fn moment(days: f64) -> String {
+    let since = SignedDuration::from_millis((days * SECONDS_A_DAY * 1000.0).round() as i64);
+    let moment = civil::date(1970, 1, 1).at(0, 0, 0, 0).checked_add(since).ok();
+    moment
+        .filter(|it| it.time() != Time::midnight())
+        .map_or_else(|| text(days), |it| it.to_string())
+}

@@ -1,9 +1,11 @@
 use std::time::Instant;
 
-use decifuse::reject::{self, Outcome};
+use decifuse::reject::{Policy, Scores};
 use decifuse::stages::CrossFitted;
-use decifuse::{EnsembleParams, Rule};
+use decifuse::{EnsembleParams, Error, Rule, Settings};
 
+use super::dataset::SplitDataset;
+use super::rule_counts::RuleCounts;
 use super::task::{SplitEvidence, seconds};
 use crate::Result;
 
@@ -11,7 +13,7 @@ use crate::Result;
 pub(super) struct CombinerRun {
     pub probabilities: Vec<f32>,
     /// What each of the reject rules did.
-    pub rules: Vec<Outcome>,
+    pub rules: Vec<RuleCounts>,
     pub seconds: [f64; 2],
 }
 
@@ -27,12 +29,12 @@ impl CombinerRun {
     }
 
     pub fn new(
-        params: &EnsembleParams,
-        rules: &[Rule],
+        settings: &Settings,
+        set: &SplitDataset,
         plain: &SplitEvidence,
         calibrated: Option<&SplitEvidence>,
     ) -> Result<Self> {
-        let start = Instant::now();
+        let (params, start) = (EnsembleParams::from(settings.clone()), Instant::now());
         let cross_fitted = params.cross_fit(&plain.training)?;
         let fitted = Instant::now();
         let probabilities = cross_fitted.decider.probabilities(plain.test.batch())?;
@@ -43,29 +45,29 @@ impl CombinerRun {
             Ok((cross_fitted.decider.probabilities(split.test.batch())?, cross_fitted, split))
         });
         let guaranteed = guaranteed.transpose()?;
+        let start = |rule: &Rule| settings.start(rule, set.costs.clone());
         let counts = |rule: &Rule| match &guaranteed {
             Some((probabilities, cross_fitted, split)) if rule.is_guarantee() => {
-                apply(rule, cross_fitted, probabilities, split)
+                apply(rule, start(rule), cross_fitted, probabilities, split)
             }
-            _ => apply(rule, &cross_fitted, &probabilities, plain),
+            _ => apply(rule, start(rule), &cross_fitted, &probabilities, plain),
         };
-        let rules = rules.iter().map(counts).collect::<Result<_>>()?;
+        let rules = set.rules.iter().map(counts).collect::<Result<_>>()?;
         Ok(Self { probabilities: probabilities.as_slice().to_vec(), rules, seconds })
     }
 }
 
-/// A max error that cannot be certified gives no model, and so answers no row.
+/// A guarantee that cannot be certified gives no model, and so answers no row.
 fn apply(
     rule: &Rule,
+    start: Policy,
     cross_fitted: &CrossFitted,
-    probabilities: &reject::Scores<'_>,
+    probabilities: &Scores<'_>,
     split: &SplitEvidence,
-) -> Result<Outcome> {
-    let labels = split.test.rows().labels();
-    match cross_fitted.policy(rule, split.calibration.as_ref()) {
-        Err(decifuse::Error::Reject(reject::Error::Uncertified(_))) => {
-            Ok(Outcome { rows: labels.len(), ..Outcome::default() })
-        }
-        policy => Ok(Outcome::new(&policy?.decisions(probabilities), labels)?),
-    }
+) -> Result<RuleCounts> {
+    let policy = match cross_fitted.tune(rule, start, split.calibration.as_ref()) {
+        Err(Error::Reject(error)) if error.is_refusal() => None,
+        tuned => Some(tuned?.policy),
+    };
+    Ok(RuleCounts::new(rule, policy.as_ref(), &split.test.held_out(probabilities.view())?))
 }

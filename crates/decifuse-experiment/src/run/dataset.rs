@@ -3,7 +3,8 @@
 use decifuse::data::Input;
 use decifuse::stages::{Fitting, Rows, Supplied, TrainingData};
 use decifuse::{
-    Classes, Dataset, Ensemble, LabelledProfiles, Note, RejectOptions, Rule, Seed, Table,
+    Classes, Costs, Dataset, Ensemble, EnsembleParams, LabelledProfiles, Note, RejectOptions, Rule,
+    Seed, Table,
 };
 use decifuse_numeric::folds::Split;
 
@@ -22,6 +23,8 @@ pub(super) struct SplitDataset {
     pub splits: Vec<Split>,
     pub protocol: String,
     pub rules: Vec<Rule>,
+    /// The costs, by which every method decides and is scored.
+    pub costs: Option<Costs>,
     pub notes: Vec<Note>,
     /// Of the data as it was read, so that any change counts and a mere resaving does not.
     pub hash: u128,
@@ -81,10 +84,19 @@ impl SplitDataset {
             let in_order = rows.indices().to_vec();
             rows = rows.with_time_order(Some(&in_order))?;
         }
-        let time_order = rows.time_order();
+        let (table, supplied) = match &body {
+            Body::Table(table) => (Some(table), None),
+            Body::Saved(supplied) => (None, Some(supplied)),
+        };
+        if !experiment.settings.independent_rows {
+            rows = EnsembleParams::default().find_copies(&rows, table, supplied)?;
+        }
+        notes.extend(rows.copies_note().map(|note| note.within(&name)));
+        let (time_order, copies) = (rows.time_order(), rows.copies());
         let layout = Layout {
             labels: rows.labels(),
             groups: rows.groups(),
+            copies: copies.as_deref(),
             time_order: time_order.as_deref(),
         };
         // The name is left out of the seed, so that renaming a file changes no result.
@@ -94,7 +106,9 @@ impl SplitDataset {
         let rare = rows.rare_classes(classes.names(), repeats[0].len());
         notes.extend(rare.into_iter().map(|note| note.within(&name)));
 
-        let rules = experiment.rules.iter().map(|options| options.rule(&classes));
+        let costs = experiment.settings.costs.costs(&classes, &rows.class_sizes(classes.count()));
+        let costs = costs.map_err(|error| Error::from(error).within(&name))?;
+        let rules = experiment.rules.iter().map(|options| options.rule(&classes, costs.is_some()));
         let rules: Vec<Rule> =
             rules.collect::<Result<_, _>>().map_err(|error| Error::from(error).within(&name))?;
         let training = rows.select(&repeats[0][0].train);
@@ -112,7 +126,16 @@ impl SplitDataset {
             Body::Saved(supplied) => Ok(supplied.names().to_vec()),
         });
         let members = members.collect::<Result<_>>().map_err(|error| error.within(&name))?;
-        let hash = hash(&(content, &classes, layout.labels, layout.groups, layout.time_order));
+        let hash = hash(&(
+            content,
+            &classes,
+            layout.labels,
+            layout.groups,
+            layout.time_order,
+            layout.copies,
+            rows.indices(),
+            rows.weights(),
+        ));
         Ok(Self {
             name,
             body,
@@ -122,6 +145,7 @@ impl SplitDataset {
             rows,
             protocol: words,
             rules,
+            costs,
             notes,
             hash,
             seed,

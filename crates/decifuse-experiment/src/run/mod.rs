@@ -8,8 +8,10 @@ mod files;
 mod folder;
 mod output;
 mod remote;
+mod rule_counts;
 mod score;
 mod task;
+mod test_rows;
 
 use std::collections::BTreeSet;
 use std::num::NonZeroUsize;
@@ -51,7 +53,7 @@ pub struct Shard {
 impl Run {
     /// Reads the data, and checks the settings and the folder. It fits and writes nothing.
     pub fn new(experiment: Experiment, folder: impl Into<PathBuf>) -> Result<Self> {
-        let experiment = experiment.completed();
+        let experiment = experiment.completed()?;
         check_names("data set", experiment.datasets.iter().map(|source| &source.name))?;
         check_names("pool", experiment.pools.iter().map(|(name, _)| name))?;
         check_names("combiner", experiment.combiners.iter().map(|variant| &variant.name))?;

@@ -1,17 +1,14 @@
 //! From cached profiles to every method's outcome on every data set.
 
 use decifuse::fusion::{Diversity, Reference, oracle};
-use decifuse::reject::Outcome;
-use decifuse::{Confidence, Method, Note, NoteKind, Policy, Profiles, Progress, Rule};
-use decifuse_report::{
-    self as report, DatasetResults, MethodResults, MethodRole, Rejection, Results,
-};
+use decifuse::{Confidence, Method, Note, NoteKind, Profiles, Progress, Rule};
+use decifuse_report::{self as report, MethodResults, MethodRole, Results};
 use rayon::prelude::*;
 
 use super::combiner_run::CombinerRun;
 use super::dataset::SplitDataset;
+use super::rule_counts::RuleCounts;
 use super::{Run, SplitEvidence};
-use crate::metric::Tested;
 use crate::{Metric, Result, Variant};
 
 /// Seconds to fit and to predict, summed over a data set's splits.
@@ -88,11 +85,13 @@ impl Run {
             }
             if self.ranks_members() {
                 let (profiles, labels) =
-                    (Profiles::new(&tested, set.classes.count())?, set.test_labels().concat());
+                    (Profiles::new(&tested, set.classes.count())?, set.tested().labels().to_vec());
                 let matrix =
                     Diversity::Disagreement.matrix(&Reference::new(&profiles, &labels)?)?;
                 dataset.disagreement = matrix.rows().into_iter().map(|row| row.to_vec()).collect();
             }
+            notes.extend(set.twins_note(&results.methods, &dataset.outcomes));
+            set.keep_independent(&mut dataset.outcomes);
             results.datasets.push(dataset);
         }
         results.notes = Note::merged(&notes).iter().map(Note::to_string).collect();
@@ -138,11 +137,9 @@ impl Run {
                 .transpose()?;
             let run = |variant: &Variant| {
                 let settings = variant.settings(&task.settings);
-                let (confidence, params) =
-                    (settings.confidence.unwrap_or_default(), settings.into());
-                match (confidence, &set.rules[..]) {
-                    (Confidence::Support, []) => CombinerRun::of_supports(&params, &plain),
-                    (_, rules) => CombinerRun::new(&params, rules, &plain, calibrated.as_ref()),
+                match (settings.confidence.unwrap_or_default(), &set.rules[..]) {
+                    (Confidence::Support, []) => CombinerRun::of_supports(&settings.into(), &plain),
+                    _ => CombinerRun::new(&settings, set, &plain, calibrated.as_ref()),
                 }
                 .map_err(|error| error.within(&variant.name))
             };
@@ -176,13 +173,9 @@ impl Run {
             let probabilities: Vec<f32> =
                 runs().flat_map(|run| &run.probabilities).copied().collect();
             let rejection = |(index, rule): (usize, &Rule)| {
-                let mut counts = Outcome::default();
-                runs().for_each(|run| counts += run.rules[index]);
-                Rejection {
-                    rule: rule.to_string(),
-                    coverage: counts.coverage(),
-                    selective_error: counts.selective_error(),
-                }
+                let mut counts = RuleCounts::default();
+                runs().for_each(|run| counts += &run.rules[index]);
+                counts.rejection(rule, set.classes.names())
             };
             let rejections = set.rules.iter().enumerate().map(rejection).collect();
             let role = if variant.method == Method::SingleBest {
@@ -201,14 +194,13 @@ impl Run {
             members_scored.chain(self.experiment.combiners.par_iter().enumerate().map(combiner)),
         )?;
         if self.experiment.baselines {
-            let (profiles, labels) =
-                (Profiles::new(members, set.classes.count())?, set.test_labels().concat());
-            let missed = oracle(&Reference::new(&profiles, &labels)?)
-                .into_iter()
-                .filter(|right| !right)
-                .count();
-            let score =
-                |&metric| (metric == Metric::Error).then(|| missed as f64 / labels.len() as f64);
+            let (profiles, tested) = (Profiles::new(members, set.classes.count())?, set.tested());
+            let (right, shares) =
+                (oracle(&Reference::new(&profiles, tested.labels())?), tested.shares());
+            let missed = (0..right.len()).filter(|&row| !right[row]);
+            let missed = missed
+                .fold(0.0, |sum, row| sum + shares.as_ref().map_or(1.0, |it| f64::from(it[row])));
+            let score = |&metric| (metric == Metric::Error).then(|| missed / right.len() as f64);
             let outcome = MethodResults {
                 scores: metrics.iter().map(score).collect(),
                 ..MethodResults::default()
@@ -220,44 +212,6 @@ impl Run {
             });
         }
         Ok(scored)
-    }
-}
-
-impl SplitDataset {
-    fn describe(&self) -> DatasetResults {
-        DatasetResults {
-            name: self.name.clone(),
-            rows: self.rows.count(),
-            features: self.table().map(|table| table.columns().len()),
-            classes: self.classes.names().to_vec(),
-            splits: self
-                .splits
-                .iter()
-                .map(|split| report::SplitSize { train: split.train.len(), test: split.test.len() })
-                .collect(),
-            ..DatasetResults::default()
-        }
-    }
-
-    fn test_labels(&self) -> Vec<Vec<usize>> {
-        self.splits
-            .iter()
-            .map(|split| split.test.iter().map(|&row| self.rows.labels()[row]).collect())
-            .collect()
-    }
-
-    /// Scores the probabilities of every split's test rows, one split after another.
-    fn outcome(&self, mut probabilities: &[f32], metrics: &[Metric]) -> Result<MethodResults> {
-        let (labels, classes, policy) =
-            (self.test_labels(), self.classes.count(), Policy::default());
-        let mut outcome =
-            Tested::new(&policy, probabilities, &labels.concat(), classes)?.outcome(metrics);
-        for labels in &labels {
-            let own;
-            (own, probabilities) = probabilities.split_at(labels.len() * classes);
-            outcome.split_scores.push(Tested::new(&policy, own, labels, classes)?.scores(metrics));
-        }
-        Ok(outcome)
     }
 }
 

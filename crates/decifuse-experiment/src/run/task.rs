@@ -125,8 +125,12 @@ impl<'a> Task<'a> {
         };
         let (rows, test) = self.rows();
         let needs_features = self.experiment.combiners.iter().any(|it| it.method.needs_features());
+        let params = self.params();
         let mut fitting =
-            Fitting::new(&self.params(), self.data(&rows, Some(supplied)), needs_features, &())?;
+            Fitting::new(&params, self.data(&rows, Some(supplied)), needs_features, &())?;
+        if self.set.rules.iter().any(|rule| self.settings.start(rule, None).rejects_unfamiliar) {
+            fitting.check_familiarity(&params)?;
+        }
         let training = fitting.held_out()?.into_owned();
         let evidence = |rows: &Rows| fitting.evidence(rows).map(Evidence::into_owned);
         Ok(SplitEvidence {

@@ -79,7 +79,9 @@ impl File {
     fn resolve(mut self, folder: &Path) -> Result<Experiment> {
         self.pools = list(self.pools, take(&mut self.settings, "pool")?);
         self.combiners = list(self.combiners, self.settings.remove("combiner"));
-        let settings = Settings::from_table(self.settings, &FILE_KEYS)?;
+        let mut settings = Settings::from_table(self.settings, &FILE_KEYS)?;
+        let cost_file = settings.costs.file().map(|file| folder.join(file));
+        settings.costs = settings.costs.inlined(folder)?;
         let default = Experiment::default();
         let datasets = self.datasets.into_iter().map(|entry| source(entry, &self.read, folder));
         let pool_file =
@@ -89,7 +91,7 @@ impl File {
         Ok(Experiment {
             title: self.title.unwrap_or(default.title),
             datasets: datasets.collect::<Result<_>>()?,
-            files: self.pools.iter().flatten().filter_map(pool_file).collect(),
+            files: self.pools.iter().flatten().filter_map(pool_file).chain(cost_file).collect(),
             pools: self
                 .pools
                 .map_or(Ok(default.pools), |pools| pools.iter().map(pool).collect())?,

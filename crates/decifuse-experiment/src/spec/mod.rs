@@ -4,7 +4,7 @@ mod file;
 mod grid;
 mod protocol;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use decifuse::data::Input;
 use decifuse::{Method, Pool, ReadOptions, RejectOptions, Settings};
@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 pub use self::file::{parse_combiners, read_pool};
 pub(crate) use self::protocol::Layout;
 pub use self::protocol::{Protocol, ProtocolKind};
-use crate::Metric;
+use crate::{Metric, Result};
 
 /// Which methods to test, on what, and how.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -100,7 +100,7 @@ impl Default for Experiment {
             rules: Vec::new(),
             protocol: Protocol::default(),
             profiles: TrainingProfiles::default(),
-            metrics: Metric::ALL.to_vec(),
+            metrics: Metric::DEFAULT.to_vec(),
             members: true,
             baselines: true,
             files: Vec::new(),
@@ -110,7 +110,12 @@ impl Default for Experiment {
 
 impl Experiment {
     /// Adds what the settings imply, so that they list everything that is run.
-    pub(crate) fn completed(mut self) -> Self {
+    pub(crate) fn completed(mut self) -> Result<Self> {
+        self.files.extend(self.settings.costs.file().map(PathBuf::from));
+        self.settings.costs = self.settings.costs.inlined(Path::new(""))?;
+        if self.settings.costs.is_given() && self.metrics == Metric::DEFAULT {
+            self.metrics.insert(0, Metric::Cost);
+        }
         let rule = std::mem::take(&mut self.settings.reject);
         self.rules.extend(Some(rule).filter(RejectOptions::is_given));
         for baseline in [Method::Sum, Method::SingleBest].map(Variant::from) {
@@ -122,7 +127,7 @@ impl Experiment {
         if !self.metrics.contains(&Metric::Error) {
             self.metrics.push(Metric::Error);
         }
-        self
+        Ok(self)
     }
 
     pub(crate) fn inputs(&self) -> impl Iterator<Item = &PathBuf> {

@@ -56,6 +56,8 @@ pub enum ProtocolKind {
 pub(crate) struct Layout<'a> {
     pub labels: &'a [usize],
     pub groups: Option<&'a [usize]>,
+    /// What a row shares with its copies. They are kept together as groups are.
+    pub copies: Option<&'a [usize]>,
     pub time_order: Option<&'a [usize]>,
 }
 
@@ -69,6 +71,8 @@ impl Protocol {
     /// The splits of each repeat, and the protocol in words.
     pub(crate) fn splits(&self, data: Layout<'_>, seed: Seed) -> Result<(Vec<Vec<Split>>, String)> {
         let kind = self.kind_for(data)?;
+        // Copies are only ever within a group.
+        let data = Layout { groups: data.groups.or(data.copies), ..data };
         let repeat = |repeat| {
             let seed = seed.derive(repeat);
             let splits = match (data.time_order, kind) {

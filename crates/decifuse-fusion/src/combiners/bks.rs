@@ -32,7 +32,8 @@ impl Definition for Bks {
         let profiles = reference.profiles();
         let decisions: Vec<_> = (0..profiles.members()).map(|k| profiles.decisions(k)).collect();
         let mut table = Counts(IndexMap::default());
-        for (row, &label) in reference.labels().iter().enumerate() {
+        for row in reference.resampled() {
+            let label = reference.labels()[row];
             let combination = decisions.iter().map(|member| member[row] as u32).collect();
             let counts = table.0.entry(combination).or_default();
             match counts.iter_mut().find(|(class, _)| *class == label) {

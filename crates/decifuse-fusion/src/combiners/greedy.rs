@@ -75,6 +75,11 @@ impl Errors {
                 let errors = &mut errors[member * truths.len()..];
                 errors.iter_mut().zip(&truths).for_each(|(support, truth)| *support -= truth);
             }
+            if let Some(weights) = reference.weights() {
+                for (errors, &row) in errors.chunks_exact_mut(classes).zip(rows.iter().cycle()) {
+                    errors.iter_mut().for_each(|error| *error *= weights[row].sqrt());
+                }
+            }
             gram::add(&errors, &mut products);
         }
         Ok(Self(products))

@@ -89,15 +89,16 @@ impl Definition for Mcv {
 impl Mcv {
     fn moments(&self, reference: &Reference, member: usize) -> Vec<Moments> {
         let mut moments = vec![Moments::default(); reference.profiles().classes()];
-        for ((row, label), hit) in reference.rows_of(member).zip(reference.hits(member)) {
+        let rows = reference.rows_of(member).zip(reference.hits(member));
+        for (((row, label), hit), weight) in rows.zip(reference.each_weight()) {
             let kept = f32::from(u8::from(hit));
             match self.reading {
-                Reading::Printed => moments[0].add(kept * row[label]),
-                Reading::PerClass => moments[label].add(kept * row[label]),
+                Reading::Printed => moments[0].add(kept * row[label], weight),
+                Reading::PerClass => moments[label].add(kept * row[label], weight),
                 Reading::PerColumn => {
-                    moments.iter_mut().zip(row).for_each(|(m, p)| m.add(kept * p))
+                    moments.iter_mut().zip(row).for_each(|(m, p)| m.add(kept * p, weight))
                 }
-                Reading::CorrectOnly if hit => moments[label].add(row[label]),
+                Reading::CorrectOnly if hit => moments[label].add(row[label], weight),
                 Reading::CorrectOnly => {}
             }
         }
@@ -118,18 +119,18 @@ struct Moments {
 }
 
 impl Moments {
-    fn add(&mut self, value: f32) {
+    fn add(&mut self, value: f32, weight: f64) {
         if self.count == 0.0 {
             self.first = value.into();
         }
         let gap = f64::from(value) - self.first;
-        self.count += 1.0;
-        self.sum += gap;
-        self.squares += gap * gap;
+        self.count += weight;
+        self.sum += weight * gap;
+        self.squares += weight * gap * gap;
     }
 
     fn bound(&self, beta: f32) -> f32 {
-        let gap = self.sum / self.count.max(1.0);
+        let gap = self.sum / self.count.max(f64::MIN_POSITIVE);
         let variance = (self.squares - self.sum * gap).max(0.0) / (self.count - 1.0).max(1.0);
         (self.first + gap + f64::from(beta) * variance.sqrt()) as f32
     }

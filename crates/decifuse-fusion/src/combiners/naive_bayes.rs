@@ -47,24 +47,24 @@ impl Definition for NaiveBayes {
         let (profiles, sizes) = (reference.profiles(), reference.class_sizes());
         let classes = profiles.classes();
         // One imagined row, spread over the classes, keeps a single zero from being a veto.
-        let log_share = |count: usize, of: usize| {
-            ((count as f64 + 1.0 / classes as f64) / (of as f64 + 1.0)).ln() as f32
-        };
-        let never: Vec<_> = sizes.iter().map(|&size| log_share(0, size)).collect();
+        let log_share =
+            |count: f64, of: f64| ((count + 1.0 / classes as f64) / (of + 1.0)).ln() as f32;
+        let never: Vec<_> = sizes.iter().map(|&size| log_share(0.0, size)).collect();
         let mut likelihoods = Vec::with_capacity(profiles.members() * classes * classes);
         for member in 0..profiles.members() {
-            let mut confusion = vec![0; classes * classes];
-            for (decision, label) in profiles.decisions(member).iter().zip(reference.labels()) {
-                confusion[decision * classes + label] += 1;
+            let mut confusion = vec![0.0; classes * classes];
+            let labels = reference.labels().iter().zip(reference.each_weight());
+            for (decision, (label, weight)) in profiles.decisions(member).iter().zip(labels) {
+                confusion[decision * classes + label] += weight;
             }
             for counts in confusion.chunks_exact(classes) {
                 likelihoods.extend(counts.iter().enumerate().map(|(class, &count)| match count {
-                    0 => never[class],
+                    0.0 => never[class],
                     _ => log_share(count, sizes[class]),
                 }));
             }
         }
-        let priors = sizes.iter().map(|&size| log_share(size, profiles.rows())).collect();
+        let priors = sizes.iter().map(|&size| log_share(size, sizes.iter().sum())).collect();
         Ok(Built::all(LogTables { priors, likelihoods }))
     }
 

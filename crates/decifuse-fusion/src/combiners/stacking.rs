@@ -68,7 +68,7 @@ impl Definition for Stacking {
             features.slice_mut(columns).assign(&supports.slice(s![.., classes - kept..]));
         }
         let fit = Solver { penalty: penalty.into(), ..Solver::default() }
-            .fit(features.view(), reference.labels(), classes, None)
+            .fit(features.view(), reference.labels(), classes, reference.weights())
             .map_err(|error| Error::Solver { reason: error.to_string() })?;
 
         let (coefficients, mut weights) = (fit.model.coefficients(), Vec::new());

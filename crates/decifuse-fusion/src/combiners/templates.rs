@@ -37,12 +37,16 @@ pub fn nearness(reference: &Reference) -> Affine {
     let mut weights = Vec::with_capacity(members * classes * classes);
     for member in 0..members {
         let mut sums = vec![0.0; classes * classes];
-        for (row, label) in reference.rows_of(member) {
-            sums[label * classes..].iter_mut().zip(row).for_each(|(sum, &p)| *sum += f64::from(p));
+        for ((row, label), weight) in reference.rows_of(member).zip(reference.each_weight()) {
+            sums[label * classes..]
+                .iter_mut()
+                .zip(row)
+                .for_each(|(sum, &p)| *sum += weight * f64::from(p));
         }
         for (class, (sums, &size)) in sums.chunks_exact_mut(classes).zip(&sizes).enumerate() {
-            sums[class] += f64::from(size == 0);
-            weights.extend(sums.iter().map(|sum| (sum / size.max(1) as f64) as f32));
+            sums[class] += f64::from(size == 0.0);
+            weights
+                .extend(sums.iter().map(|sum| (sum / if size > 0.0 { size } else { 1.0 }) as f32));
         }
     }
     let offsets = weights.chunks_exact(classes).map(|template| -square(template) / 2.0).collect();
@@ -86,6 +90,7 @@ impl Definition for Templates {
         let profiles = reference.profiles();
         let nearness = Leads::new(nearness(reference), profiles.classes());
         let sample = reference.sample(MOST_SCORES / profiles.classes());
+        let sample = decifuse_numeric::pick(&reference.resampled(), &sample);
         let labels: Vec<_> = sample.iter().map(|&row| reference.labels()[row]).collect();
         let (sample, used) =
             (profiles.select_rows(&sample)?, Vec::from_iter(0..profiles.members()));

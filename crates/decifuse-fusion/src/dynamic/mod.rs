@@ -110,6 +110,19 @@ impl Definition for Selecting {
 
     fn fit(&self, reference: &Reference) -> Result<Built> {
         let Self(competence, dynamic) = *self;
+        if reference.weights().is_some() {
+            let mut rows = reference.resampled();
+            // META-DES would learn from each row's own copies.
+            rows.dedup_by(|a, b| a == b && competence == Competence::MetaDes);
+            let (profiles, labels) = (
+                reference.profiles().select_rows(&rows)?,
+                decifuse_numeric::pick(reference.labels(), &rows),
+            );
+            let features =
+                reference.features().map(|features| features.select(ndarray::Axis(0), &rows));
+            let resampled = Reference::new(&profiles, &labels)?.with_seed(reference.seed());
+            return self.fit(&resampled.with_features(features.as_ref().map(|it| it.view()))?);
+        }
         let (members, rows) = (reference.profiles().members(), reference.labels().len());
         let mut hits = vec![0; rows * members];
         for member in 0..members {

@@ -8,7 +8,7 @@ use decifuse_core::{Part, PartError, PartReader, PartWriter, Stored};
 use decifuse_numeric::simd::{level, ln, map_in_place};
 use fearless_simd::dispatch;
 
-use crate::Scores;
+use crate::HeldOut;
 use crate::scores::normalise;
 
 const STEPS_PER_BANDWIDTH: usize = 8;
@@ -24,11 +24,15 @@ pub(super) struct Kde {
 }
 
 impl Kde {
-    pub(super) fn fit(scores: &Scores<'_>, labels: &[usize]) -> Self {
+    pub(super) fn fit(rows: &HeldOut<'_>) -> Self {
+        let scores = rows.scores();
         let table = |class| {
             let mut z: Vec<f32> = scores.iter().map(|row| row[class]).collect();
             to_log_odds(&mut z);
-            Curve::fit(&z, labels.iter().map(|&label| usize::from(label != class)))
+            let side = |(row, &label): (usize, &usize)| {
+                (usize::from(label != class), f64::from(rows.weight(row)))
+            };
+            Curve::fit(&z, rows.labels().iter().enumerate().map(side))
         };
         Self { tables: (0..scores.classes()).map(table).collect() }
     }
@@ -61,8 +65,8 @@ struct Curve {
 }
 
 impl Curve {
-    /// `sides` is 0 for each row of the class and 1 for each other row.
-    fn fit(z: &[f32], sides: impl Iterator<Item = usize> + Clone) -> Self {
+    /// `sides` is 0 for each row of the class and 1 for each other row, with the row's weight.
+    fn fit(z: &[f32], sides: impl Iterator<Item = (usize, f64)> + Clone) -> Self {
         let (low, high) =
             z.iter().fold((f32::MAX, f32::MIN), |(low, high), &z| (low.min(z), high.max(z)));
         let floor = (LEAST_RELATIVE_BANDWIDTH * (high - low)).max(LEAST_BANDWIDTH);
@@ -70,12 +74,12 @@ impl Curve {
 
         // Each row is shared between its two nearest grid points, which are then smoothed.
         let mut counts = vec![[0.0f64; 2]; ((high - low) * steps_per_unit) as usize + 2];
-        for (&z, side) in z.iter().zip(sides) {
+        for (&z, (side, weight)) in z.iter().zip(sides) {
             let position = (z - low) * steps_per_unit;
             let cell = position as usize;
             let share = f64::from(position - cell as f32);
-            counts[cell][side] += 1.0 - share;
-            counts[cell + 1][side] += share;
+            counts[cell][side] += weight * (1.0 - share);
+            counts[cell + 1][side] += weight * share;
         }
         let kernel: [f64; 2 * REACH + 1] = std::array::from_fn(|step| {
             (-(step.abs_diff(REACH) as f64 / STEPS_PER_BANDWIDTH as f64).powi(2) / 2.0).exp()
@@ -105,13 +109,14 @@ impl Curve {
 }
 
 /// Silverman's rule on the pooled within-group deviation and the smaller group's size.
-fn bandwidth(z: &[f32], sides: impl Iterator<Item = usize>) -> f32 {
+fn bandwidth(z: &[f32], sides: impl Iterator<Item = (usize, f64)>) -> f32 {
     let mut moments = [[0.0f64; 3]; 2];
-    for (&z, side) in z.iter().zip(sides) {
+    for (&z, (side, weight)) in z.iter().zip(sides) {
         let ([rows, sum, squares], z) = (moments[side], f64::from(z));
-        moments[side] = [rows + 1.0, sum + z, squares + z * z];
+        moments[side] = [rows + weight, sum + weight * z, squares + weight * z * z];
     }
-    let scatter = moments.map(|[rows, sum, squares]| squares - sum * sum / rows.max(1.0));
+    let scatter =
+        moments.map(|[rows, sum, squares]| squares - sum * sum / rows.max(f64::MIN_POSITIVE));
     let variance = (scatter[0] + scatter[1]).max(0.0) / (z.len() as f64 - 2.0).max(1.0);
     let smaller = moments[0][0].min(moments[1][0]).max(1.0);
     (1.06 * variance.sqrt() * smaller.powf(-0.2)) as f32

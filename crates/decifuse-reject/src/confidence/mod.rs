@@ -13,8 +13,8 @@ use serde::{Deserialize, Serialize};
 
 use self::kde::Kde;
 use self::temperature::Temperature;
-use crate::Scores;
 use crate::error::{Error, Result};
+use crate::{HeldOut, Scores};
 
 /// About this many values are calibrated at a time, so that every pass over them hits the cache.
 const BLOCK_VALUES: usize = 4096;
@@ -62,13 +62,17 @@ impl Confidence {
 
     /// Learns from the scores that a model gave to rows it was not fitted on.
     pub fn fit(self, held_out: &Scores<'_>, labels: &[usize]) -> Result<Calibrator> {
-        held_out.check_labels(labels)?;
+        Ok(self.fit_weighted(&HeldOut::new(held_out.view(), labels)?))
+    }
+
+    /// [`fit`](Self::fit), on rows that may have weights.
+    pub fn fit_weighted(self, rows: &HeldOut<'_>) -> Calibrator {
         let map = match self {
-            Self::Temperature => Map::Temperature(Temperature::fit(held_out, labels)),
-            Self::Kde => Map::Kde(Kde::fit(held_out, labels)),
+            Self::Temperature => Map::Temperature(Temperature::fit(rows)),
+            Self::Kde => Map::Kde(Kde::fit(rows)),
             Self::Support => Map::Support,
         };
-        Ok(Calibrator { classes: held_out.classes(), map })
+        Calibrator { classes: rows.scores().classes(), map }
     }
 }
 

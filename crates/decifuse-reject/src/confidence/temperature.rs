@@ -7,7 +7,7 @@ use decifuse_numeric::simd::{exp, level, ln, map_in_place};
 use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
 
-use crate::Scores;
+use crate::HeldOut;
 use crate::scores::{largest, normalise};
 
 /// A support of zero has no logarithm. Products want the least offset, to keep their tiny supports
@@ -24,14 +24,15 @@ pub(super) struct Temperature {
 }
 
 impl Temperature {
-    pub(super) fn fit(scores: &Scores<'_>, labels: &[usize]) -> Self {
+    pub(super) fn fit(rows: &HeldOut<'_>) -> Self {
+        let scores = rows.scores();
         let mut best = (f64::INFINITY, Self { offset: OFFSETS[0], scale: 1.0 });
         let mut logs = vec![0.0; scores.as_slice().len()];
         let mut log_scale = 0.0;
         for offset in OFFSETS {
             relative_logs(scores.as_slice(), scores.classes(), offset, &mut logs);
             let loss;
-            (log_scale, loss) = minimise(log_scale, |at| objective(&logs, labels, at));
+            (log_scale, loss) = minimise(log_scale, |at| objective(&logs, rows, at));
             if loss < best.0 {
                 best = (loss, Self { offset, scale: log_scale.exp() as f32 });
             }
@@ -77,16 +78,18 @@ struct Objective {
 
 /// The log loss under a standard normal prior on the log scale, which keeps few or separable rows
 /// from claiming certainty. The curvature is Gauss-Newton's, so it is always positive.
-fn objective(logs: &[f32], labels: &[usize], log_scale: f64) -> Objective {
+fn objective(logs: &[f32], held_out: &HeldOut<'_>, log_scale: f64) -> Objective {
     const BLOCK_ROWS: usize = 256;
-    let (classes, scale) = (logs.len() / labels.len(), log_scale.exp());
+    let (classes, labels, scale) =
+        (held_out.scores().classes(), held_out.labels(), log_scale.exp());
     let mut sum = Objective { loss: log_scale * log_scale / 2.0, slope: log_scale, curvature: 1.0 };
     let mut weights = Vec::new();
-    for (logs, labels) in logs.chunks(BLOCK_ROWS * classes).zip(labels.chunks(BLOCK_ROWS)) {
+    for (logs, first) in logs.chunks(BLOCK_ROWS * classes).zip((0..).step_by(BLOCK_ROWS)) {
         logs.clone_into(&mut weights);
         scaled_exp(&mut weights, scale as f32);
         let rows = logs.chunks_exact(classes).zip(weights.chunks_exact(classes));
-        for ((logs, weights), &label) in rows.zip(labels) {
+        for ((logs, weights), row) in rows.zip(first..) {
+            let (label, row_weight) = (labels[row], f64::from(held_out.weight(row)));
             let (mut total, mut first, mut second) = (0.0, 0.0, 0.0);
             for (&log, &weight) in logs.iter().zip(weights) {
                 // The floor keeps these products clear of slow subnormal numbers.
@@ -96,9 +99,10 @@ fn objective(logs: &[f32], labels: &[usize], log_scale: f64) -> Objective {
                 second += weight * log * log;
             }
             let mean = first / total;
-            sum.loss += f64::from(total.ln()) - scale * f64::from(logs[label]);
-            sum.slope += scale * f64::from(mean - logs[label]);
-            sum.curvature += scale * scale * f64::from((second / total - mean * mean).max(0.0));
+            sum.loss += row_weight * (f64::from(total.ln()) - scale * f64::from(logs[label]));
+            sum.slope += row_weight * scale * f64::from(mean - logs[label]);
+            sum.curvature +=
+                row_weight * scale * scale * f64::from((second / total - mean * mean).max(0.0));
         }
     }
     sum

@@ -87,6 +87,8 @@ fn outcome(error: f64, method: usize, classes: usize) -> MethodResults {
             .collect(),
         correct: Vec::new(),
         rejections: Vec::from_iter((method < 3).then(|| Rejection {
+            selective_cost: None,
+            guaranteed: None,
             rule: "coverage 0.8".into(),
             coverage: 0.8,
             selective_error: Some(0.64 * error),

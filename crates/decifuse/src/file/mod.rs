@@ -61,6 +61,9 @@ impl Ensemble {
         self.fuser().write(&mut parts);
         self.decider.calibrator.write(&mut parts);
         self.policy.write(&mut parts);
+        self.familiarity.iter().for_each(|check| check.write(&mut parts));
+        self.held_out.iter().for_each(|rows| rows.write(&mut parts));
+        self.seen.iter().for_each(|seen| seen.write(&mut parts));
         // JSON cannot hold a path that is not Unicode.
         let pool = self.settings.pool.as_ref().map(|path| path.display().to_string().into());
         parts.write(
@@ -93,12 +96,13 @@ impl Ensemble {
         let ensemble = Self {
             classes: Stored::read(parts)?,
             supplied: parts.read(SUPPLIED)?,
-            encoder: (parts.next_name() == Some("encoder"))
-                .then(|| Stored::read(parts))
-                .transpose()?,
-            pool: (parts.next_name() == Some("pool")).then(|| Stored::read(parts)).transpose()?,
+            encoder: parts.optional("encoder")?,
+            pool: parts.optional("pool")?,
             decider: Decider { fuser: Stored::read(parts)?, calibrator: Stored::read(parts)? },
             policy: Stored::read(parts)?,
+            familiarity: parts.optional("familiarity")?,
+            held_out: parts.optional("held-out")?,
+            seen: parts.optional("seen")?,
             settings: serde_json::from_str(&parts.read(SETTINGS)?).map_err(PartError::damaged)?,
             summary: serde_json::from_str(&parts.read(SUMMARY)?).map_err(PartError::damaged)?,
         };
@@ -109,7 +113,13 @@ impl Ensemble {
             .iter()
             .all(|it| (Some(it.columns()), it.classes()) == (width, fuser.classes()))
             && (ensemble.members().len(), ensemble.classes.count())
-                == (fuser.members(), fuser.classes());
+                == (fuser.members(), fuser.classes())
+            && ensemble.policy.suits(fuser.classes())
+            && ensemble.held_out.iter().all(|rows| rows.scores().classes() == fuser.classes())
+            && ensemble
+                .familiarity
+                .iter()
+                .all(|it| Some(it.columns()) == ensemble.encoder().map(|it| it.columns().len()));
         PartError::unless(fits, "its parts do not match").map(|()| ensemble)
     }
 }

@@ -1,5 +1,7 @@
 //! The options of a fit, as every interface gives them.
 
+mod by_class;
+mod costs;
 mod reject;
 mod toml_file;
 
@@ -10,9 +12,10 @@ use serde::de::value::MapDeserializer;
 use serde::de::{self, IntoDeserializer};
 use serde::{Deserialize, Serialize};
 
-pub use self::reject::{RejectOptions, Threshold};
+pub use self::costs::{ClassCosts, CostMatrix, CostOptions};
+pub use self::reject::{MinRecall, RejectOptions, Threshold};
 pub use self::toml_file::{explain, parse_toml, read_pool, read_toml};
-use crate::{Confidence, Error, Method, Result, Selection};
+use crate::{Classes, Confidence, Costs, Error, Method, Policy, Result, Rule, Selection};
 
 /// The options of a fit. The command line, Python and experiment files fill this, a model stores it,
 /// and an experiment's cache is keyed by it. What is not set takes its default.
@@ -35,12 +38,22 @@ pub struct Settings {
     /// How to turn supports into probabilities [default: temperature]
     #[cfg_attr(feature = "clap", arg(long, value_name = "NAME", value_parser = one_of::<Confidence>()))]
     pub confidence: Option<Confidence>,
-    /// The share of rows that a max error or a set level sets aside [default: 0.25]
+    /// The share of rows that a guarantee sets aside [default: 0.25]
     #[cfg_attr(feature = "clap", arg(long, value_name = "F"))]
     pub calibration_share: Option<f64>,
     /// The seed of every random choice [default: 0]
     #[cfg_attr(feature = "clap", arg(skip))]
     pub seed: Option<u64>,
+    /// Take repeated rows as independent, even where chance does not explain them
+    #[cfg_attr(feature = "clap", arg(long))]
+    pub independent_rows: bool,
+    /// Let a reject rule answer rows that are unlike the training data
+    #[cfg_attr(feature = "clap", arg(long))]
+    pub answer_unfamiliar: bool,
+    /// What mistakes cost.
+    #[cfg_attr(feature = "clap", command(flatten))]
+    #[serde(flatten)]
+    pub costs: CostOptions,
     /// When to abstain.
     #[cfg_attr(feature = "clap", command(flatten))]
     #[serde(flatten)]
@@ -91,6 +104,9 @@ impl Settings {
             confidence: self.confidence.or(fallback.confidence),
             calibration_share: self.calibration_share.or(fallback.calibration_share),
             seed: self.seed.or(fallback.seed),
+            independent_rows: self.independent_rows || fallback.independent_rows,
+            answer_unfamiliar: self.answer_unfamiliar || fallback.answer_unfamiliar,
+            costs: if self.costs.is_given() { self.costs } else { fallback.costs },
             reject: if self.reject.is_given() { self.reject } else { fallback.reject },
         }
     }
@@ -98,8 +114,18 @@ impl Settings {
     /// Without those that act only once the members have given their profiles.
     #[must_use]
     pub fn of_members(self) -> Self {
-        let reject = RejectOptions::default();
-        Self { combiner: None, select: None, selection: None, confidence: None, reject, ..self }
+        let Self { pool, calibration_share, seed, independent_rows, .. } = self;
+        Self { pool, calibration_share, seed, independent_rows, ..Self::default() }
+    }
+
+    /// The checked reject rule, for data with these classes.
+    pub fn rule(&self, classes: &Classes) -> Result<Rule> {
+        self.reject.rule(classes, self.costs.is_given())
+    }
+
+    /// The policy that `rule` is [tuned](Rule::tune) from.
+    pub fn start(&self, rule: &Rule, costs: Option<Costs>) -> Policy {
+        Policy::new(costs).rejecting_unfamiliar(*rule != Rule::AcceptAll && !self.answer_unfamiliar)
     }
 }
 

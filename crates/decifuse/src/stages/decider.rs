@@ -1,11 +1,15 @@
 use decifuse_fusion::{Batch, Fuser};
-use decifuse_numeric::folds::Split;
+use decifuse_numeric::folds::{self, Split};
 use decifuse_numeric::pick;
-use decifuse_reject::{Calibrator, Policy, Scores};
+use decifuse_reject::{Calibrator, Figures, HeldOut, Policy, Scores, Tally, Tuned};
 use rayon::prelude::*;
 
 use super::Evidence;
-use crate::{EnsembleParams, Result, Rule};
+use crate::{Confidence, EnsembleParams, Result, Rule, Seed};
+
+/// A confidence or a threshold that is fitted only to measure a fold needs no more values than this.
+const MOST_FOLD_VALUES: usize = 1 << 15;
+const FEWEST_FOLD_ROWS: usize = 1000;
 
 /// Selection, combiner and confidence: from profiles to calibrated probabilities.
 #[derive(Clone, Debug)]
@@ -19,8 +23,9 @@ pub struct Decider {
 pub struct CrossFitted {
     /// Fitted on all the evidence.
     pub decider: Decider,
-    supports: Scores<'static>,
-    labels: Vec<usize>,
+    /// Weighted as in a figure.
+    supports: HeldOut<'static>,
+    fit_weights: Option<Vec<f32>>,
     folds: Vec<Split>,
 }
 
@@ -47,57 +52,113 @@ impl EnsembleParams {
     /// confidence learns from supports that are cross-fitted over selection and combiner too.
     pub fn cross_fit(&self, evidence: &Evidence<'_>) -> Result<CrossFitted> {
         let fuser = self.combine(evidence)?;
-        let (labels, classes) = (evidence.rows().labels(), fuser.classes());
+        let classes = fuser.classes();
         let folds = evidence.rows().every_fold(self.root_seed().derive("cross-fit"))?;
 
         let supports = if self.settings.select.is_some() || self.combiner.needs_training() {
             let seed = self.root_seed().derive("neighbours");
             let local =
                 self.combiner.needs_features().then(|| evidence.folds_within_fits(seed)).flatten();
-            by_fold(local.as_ref().unwrap_or(&folds), classes, |fold| {
+            let test = |fold: &Split| {
                 fuse(
                     &self.combine(&evidence.select(&fold.train)?)?,
                     evidence.select(&fold.test)?.batch(),
                 )
-            })?
+            };
+            let folds = local.as_ref().unwrap_or(&folds);
+            let tested: Vec<Result<Scores>> = folds.par_iter().map(test).collect();
+            joined(folds, tested.into_iter().collect::<Result<Vec<_>>>()?.into_iter(), classes)?
         } else {
             fuse(&fuser, evidence.batch())?
         };
-        let calibrator = self.settings.confidence.unwrap_or_default().fit(&supports, labels)?;
-        Ok(CrossFitted {
-            decider: Decider { fuser, calibrator },
-            supports,
-            labels: labels.to_vec(),
-            folds,
-        })
+        let (supports, fit_weights) = (evidence.held_out(supports)?, evidence.rows().fit_weights());
+        let confidence = self.settings.confidence.unwrap_or_default();
+        let calibrator = calibrator(confidence, supports.clone(), fit_weights.as_deref())?;
+        Ok(CrossFitted { decider: Decider { fuser, calibrator }, supports, fit_weights, folds })
     }
 }
 
 impl CrossFitted {
-    /// Fits a reject rule. A guarantee needs `calibration`: rows that have fitted nothing.
-    pub fn policy(&self, rule: &Rule, calibration: Option<&Evidence<'_>>) -> Result<Policy> {
+    /// Fits a reject rule from `start`. A guarantee needs `calibration`: rows that have fitted nothing.
+    pub fn tune(
+        &self,
+        rule: &Rule,
+        start: Policy,
+        calibration: Option<&Evidence<'_>>,
+    ) -> Result<Tuned> {
         // Thresholds must be on the scale of the final confidence, or they would fall just above or
         // below a value that many rows share, as they do under `vote`.
-        let held_out = self.decider.calibrator.calibrate(&self.supports)?;
-        let Some(calibration) = calibration else { return Ok(rule.fit(&held_out, &self.labels)?) };
-        let probabilities = self.decider.probabilities(calibration.batch())?;
-        Ok(rule.certify(&held_out, &self.labels, &probabilities, calibration.rows().labels())?)
+        let held_out = calibrated(&self.decider.calibrator, &self.supports)?;
+        let calibration =
+            calibration.map(|rows| rows.held_out(self.decider.probabilities(rows.batch())?));
+        Ok(rule.tune(
+            start,
+            held_out.scores().classes(),
+            Some(&held_out),
+            calibration.transpose()?.as_ref(),
+        )?)
     }
 
-    /// Probabilities on which to measure the error.
-    pub(crate) fn probabilities(&self) -> Result<Scores<'static>> {
-        let Self { decider: Decider { calibrator, .. }, supports, labels, folds, .. } = self;
-        if calibrator.confidence().keeps_order() {
-            return Ok(calibrator.calibrate(supports)?);
-        }
+    /// How the rule does on each fold, under a confidence and a threshold from the other folds. A
+    /// guarantee's `policy` comes from rows of its own, and is used as it is.
+    ///
+    /// Also gives the rows with probabilities that another rule can be fitted on.
+    pub(crate) fn measure(
+        &self,
+        rule: &Rule,
+        policy: &Policy,
+    ) -> Result<(Figures, HeldOut<'static>)> {
+        let (confidence, classes) =
+            (self.decider.calibrator.confidence(), self.supports.scores().classes());
+        let fit = |fold: &Split| {
+            let most = (MOST_FOLD_VALUES / classes).max(FEWEST_FOLD_ROWS).min(fold.train.len());
+            let sample = &folds::shuffled(fold.train.len(), Seed::default())[..most];
+            let rows = pick(&fold.train, sample);
+            let (others, weights) =
+                (self.supports.select(&rows)?, self.fit_weights.as_ref().map(|it| pick(it, &rows)));
+            let calibrator = calibrator(confidence, others.clone(), weights.as_deref())?;
+            let refit = || {
+                rule.tune(policy.clone(), classes, Some(&calibrated(&calibrator, &others)?), None)
+            };
+            let policy = if rule.is_guarantee() { policy.clone() } else { refit()?.policy };
+            Ok((calibrated(&calibrator, &self.supports.select(&fold.test)?)?, policy))
+        };
+        let fits: Vec<(HeldOut, Policy)> = self.folds.par_iter().map(fit).collect::<Result<_>>()?;
         // A confidence that can change a decision can also flatter itself on its own rows.
-        by_fold(folds, supports.classes(), |fold| {
-            let calibrator = calibrator
-                .confidence()
-                .fit(&select(supports, &fold.train)?, &pick(labels, &fold.train))?;
-            Ok(calibrator.calibrate(&select(supports, &fold.test)?)?)
-        })
+        let all = match confidence.keeps_order() {
+            true => calibrated(&self.decider.calibrator, &self.supports)?,
+            false => self.supports.with_scores(joined(
+                &self.folds,
+                fits.iter().map(|(rows, _)| rows.scores().view()),
+                classes,
+            )?)?,
+        };
+        let mut tally = Tally::new(classes, policy.costs.clone());
+        for (fold, (rows, policy)) in self.folds.iter().zip(fits) {
+            let mut predictions = match rule.is_guarantee() {
+                true => policy.predict_held_out(&all.select(&fold.test)?),
+                false => policy.predict_held_out(&rows),
+            };
+            predictions.probabilities = rows.scores().view().into_array();
+            tally.add_held_out(&predictions, &all, &fold.test)?;
+        }
+        Ok((tally.figures(), all))
     }
+}
+
+fn calibrator(
+    confidence: Confidence,
+    supports: HeldOut,
+    weights: Option<&[f32]>,
+) -> Result<Calibrator> {
+    Ok(confidence.fit_weighted(&supports.with_weights(weights)?))
+}
+
+fn calibrated(
+    calibrator: &Calibrator,
+    supports: &HeldOut,
+) -> decifuse_reject::Result<HeldOut<'static>> {
+    supports.with_scores(calibrator.calibrate(supports.scores())?)
 }
 
 impl Decider {
@@ -114,23 +175,16 @@ fn fuse(fuser: &Fuser, batch: Batch<'_>) -> Result<Scores<'static>> {
 }
 
 /// Puts together each fold's scores for its test rows.
-fn by_fold(
+fn joined<'a>(
     folds: &[Split],
+    tested: impl Iterator<Item = Scores<'a>>,
     classes: usize,
-    test: impl Fn(&Split) -> Result<Scores<'static>> + Sync + Send,
 ) -> Result<Scores<'static>> {
-    let tested: Vec<_> = folds.par_iter().map(test).collect();
     let mut all = vec![0.0; classes * folds.iter().map(|fold| fold.test.len()).sum::<usize>()];
     for (fold, scores) in folds.iter().zip(tested) {
-        for (&row, scores) in fold.test.iter().zip(scores?.iter()) {
+        for (&row, scores) in fold.test.iter().zip(scores.iter()) {
             all[row * classes..][..classes].copy_from_slice(scores);
         }
     }
     Ok(Scores::from_vec(all, classes)?)
-}
-
-fn select(scores: &Scores<'_>, rows: &[usize]) -> Result<Scores<'static>> {
-    let classes = scores.classes();
-    let values = rows.iter().flat_map(|&row| &scores.as_slice()[row * classes..][..classes]);
-    Ok(Scores::from_vec(values.copied().collect(), classes)?)
 }

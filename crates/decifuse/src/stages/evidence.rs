@@ -1,6 +1,7 @@
 use decifuse_fusion::{Batch, Reference};
 use decifuse_numeric::folds::Split;
 use decifuse_numeric::pick;
+use decifuse_reject::{HeldOut, Scores};
 use ndarray::{Array2, Axis};
 
 use super::Rows;
@@ -12,6 +13,7 @@ pub struct Evidence<'a> {
     rows: Rows,
     profiles: Profiles<'a>,
     features: Option<Array2<f32>>,
+    unfamiliar: Option<Vec<bool>>,
     /// The rows, by position, that each fit of the members was tested on, where that is known.
     tested_together: Vec<Vec<usize>>,
 }
@@ -21,9 +23,10 @@ impl<'a> Evidence<'a> {
         rows: Rows,
         profiles: Profiles<'a>,
         features: Option<Array2<f32>>,
+        unfamiliar: Option<Vec<bool>>,
     ) -> Result<Self> {
         Reference::new(&profiles, rows.labels())?;
-        Ok(Self { rows, profiles, features, tested_together: Vec::new() })
+        Ok(Self { rows, profiles, features, unfamiliar, tested_together: Vec::new() })
     }
 
     /// Says that its rows are those that `folds` hold out, and so which shared a fit of the members.
@@ -36,8 +39,8 @@ impl<'a> Evidence<'a> {
 
     /// The same evidence, borrowing nothing.
     pub fn into_owned(self) -> Evidence<'static> {
-        let Self { rows, profiles, features, tested_together } = self;
-        Evidence { rows, profiles: profiles.into_owned(), features, tested_together }
+        let Self { rows, profiles, features, unfamiliar, tested_together } = self;
+        Evidence { rows, profiles: profiles.into_owned(), features, unfamiliar, tested_together }
     }
 
     /// The rows.
@@ -55,6 +58,14 @@ impl<'a> Evidence<'a> {
         self.profiles.with_features(self.features.as_ref().map(Array2::view))
     }
 
+    /// The rows with these `scores`, as something to fit a rule on or to measure.
+    pub fn held_out<'s>(&self, scores: Scores<'s>) -> Result<HeldOut<'s>> {
+        let rows = HeldOut::new(scores, self.rows.labels().to_vec())?;
+        Ok(rows
+            .with_weights(self.rows.shares().as_deref())?
+            .with_unfamiliar(self.unfamiliar.clone())?)
+    }
+
     /// Runs `learn` on the rows as something to learn from, with all members or only some.
     pub(super) fn learn<T>(
         &self,
@@ -63,11 +74,12 @@ impl<'a> Evidence<'a> {
         learn: impl FnOnce(&Reference<'_>) -> Result<T, decifuse_fusion::Error>,
     ) -> Result<T> {
         let some = members.map(|members| self.profiles.select_members(members)).transpose()?;
-        let groups = self.rows.units();
+        let (groups, weights) = (self.rows.units(), self.rows.fit_weights());
         let reference =
             Reference::new(some.as_ref().unwrap_or(&self.profiles), self.rows.labels())?
                 .with_features(self.features.as_ref().map(Array2::view))?
-                .with_groups(groups.as_deref())?;
+                .with_groups(groups.as_deref())?
+                .with_weights(weights.as_deref())?;
         Ok(learn(&reference.with_seed(seed))?)
     }
 
@@ -95,6 +107,7 @@ impl<'a> Evidence<'a> {
             profiles: self.profiles.select_rows(positions)?,
             rows: self.rows.select(positions),
             features: self.features.as_ref().map(|features| features.select(Axis(0), positions)),
+            unfamiliar: self.unfamiliar.as_ref().map(|marks| pick(marks, positions)),
             tested_together: Vec::new(),
         })
     }

@@ -1,10 +1,12 @@
 use decifuse_core::Note;
 use decifuse_data::Encoder;
 use decifuse_learners::FittedPool;
+use decifuse_numeric::pick;
+use decifuse_reject::Familiarity;
 
 use super::rows::FOLDS;
 use super::trainer::{Encoded, Trainer};
-use super::{Evidence, Plan, Rows, Supplied};
+use super::{Evidence, Plan, Rows, Supplied, unfamiliar};
 use crate::{Classes, EnsembleParams, Profiles, Progress, Result, Table};
 
 /// Labelled rows, with what the members need: features, profiles, or both.
@@ -33,6 +35,8 @@ pub struct Fitting<'a> {
     trainer: Option<Trainer<'a>>,
     pub(crate) encoder: Option<Encoder>,
     pub(crate) pool: Option<FittedPool>,
+    /// The check, and whether each row of the table is unfamiliar.
+    pub(crate) familiarity: Option<(Familiarity, Vec<bool>)>,
 }
 
 impl<'a> Fitting<'a> {
@@ -60,7 +64,29 @@ impl<'a> Fitting<'a> {
         if let Some((trainer, encoder)) = trainer.as_mut().zip(encoder.as_ref()) {
             notes = [trainer.resolve(encoder, &plan.training)?, encoder.notes()].concat();
         }
-        Ok(Self { plan, notes, data, needs_features, trainer, encoder, pool: None })
+        Ok(Self {
+            plan,
+            notes,
+            data,
+            needs_features,
+            trainer,
+            encoder,
+            pool: None,
+            familiarity: None,
+        })
+    }
+
+    /// Fits the check for unfamiliar rows, if there is a table. Evidence then says which rows are.
+    pub fn check_familiarity(&mut self, params: &EnsembleParams) -> Result<()> {
+        let Some(table) = self.data.table else { return Ok(()) };
+        let fitted = self
+            .encoder
+            .take()
+            .map_or_else(|| Encoder::fit(table, self.plan.training.indices()), Ok)?;
+        let (encoder, seed) =
+            (self.encoder.insert(fitted), params.root_seed().derive("familiarity"));
+        self.familiarity = Some(unfamiliar::fit(encoder, table, &self.plan, seed)?);
+        Ok(())
     }
 
     /// The members' names, in the order of their profiles.
@@ -100,7 +126,8 @@ impl<'a> Fitting<'a> {
             self.notes.extend_from_slice(pool.notes());
             self.pool = Some(pool);
         }
-        self.encoder.take_if(|_| self.pool.is_none() && !self.needs_features);
+        self.encoder
+            .take_if(|_| self.pool.is_none() && !self.needs_features && self.familiarity.is_none());
         Ok((0..supplied).chain(own.iter().map(|member| member + supplied)).collect())
     }
 
@@ -143,6 +170,7 @@ impl<'a> Fitting<'a> {
             None => self.encode(rows, false)?,
             encoded => encoded,
         };
-        Evidence::new(rows.clone(), profiles, encoded.map(|it| it.dense))
+        let unfamiliar = self.familiarity.as_ref().map(|(_, marks)| pick(marks, rows.indices()));
+        Evidence::new(rows.clone(), profiles, encoded.map(|it| it.dense), unfamiliar)
     }
 }

@@ -1,7 +1,8 @@
 use decifuse_numeric::folds::{self, Split};
 
-use super::Rows;
-use crate::{Classes, EnsembleParams, Error, Result, Rule, Seed};
+use super::cells::Cells;
+use super::{Rows, Supplied};
+use crate::{Classes, EnsembleParams, Error, Result, Rule, Seed, Table};
 
 /// Which rows fit what.
 #[derive(Clone, Debug)]
@@ -13,6 +14,8 @@ pub struct Plan {
     pub training: Rows,
     /// If the rule is a guarantee, the rows that fit it and nothing else.
     pub calibration: Option<Rows>,
+    /// The rows that were set aside for that, before copies and weights thinned them.
+    pub(crate) set_aside: usize,
     seed: Seed,
 }
 
@@ -34,18 +37,40 @@ impl EnsembleParams {
         self.chosen_pool().map(drop)
     }
 
-    /// Checks the reject rule, and parts the rows.
+    /// The rows, knowing which repeat others and whether those are copies. They are told apart by the
+    /// `table`, or else by what the `supplied` members said of them.
+    pub fn find_copies(
+        &self,
+        rows: &Rows,
+        table: Option<&Table>,
+        supplied: Option<&Supplied>,
+    ) -> Result<Rows> {
+        let features = table.map(|table| Cells::Features(table.columns().iter().collect()));
+        match features.or(supplied.and_then(Supplied::of_every_row).map(Cells::Profiles)) {
+            Some(cells) => rows.clone().with_twins(&cells, !self.settings.independent_rows),
+            None => Ok(rows.clone()),
+        }
+    }
+
+    /// Checks the reject rule, merges any copies that were [found](Self::find_copies), and parts the rows.
     pub fn plan(&self, classes: &Classes, rows: &Rows) -> Result<Plan> {
-        let rule = self.settings.reject.rule(classes)?;
-        let (training, calibration) = match rule.is_guarantee() {
-            true => self.set_aside(rows).map(|(training, rest)| (training, Some(rest)))?,
-            false => (rows.clone(), None),
-        };
-        Ok(Plan { rule, training, calibration, seed: self.root_seed() })
+        let (rule, merged, seed) = (self.settings.rule(classes)?, rows.merged(), self.root_seed());
+        if !rule.is_guarantee() {
+            return Ok(Plan { rule, training: merged, calibration: None, set_aside: 0, seed });
+        }
+        let (training, rest) = self.set_aside(&merged)?;
+        let set_aside = rows.with_copies_of(&rest).count();
+        Ok(Plan {
+            rule,
+            training,
+            calibration: Some(rest.independent(seed.derive("draw"))),
+            set_aside,
+            seed,
+        })
     }
 
     fn set_aside(&self, rows: &Rows) -> Result<(Rows, Rows)> {
-        if rows.units().is_some() || rows.weights().is_some() {
+        if rows.declared_units().is_some() {
             return Err(Error::DependentRows);
         }
         let share = self.share_set_aside();
@@ -55,7 +80,11 @@ impl EnsembleParams {
         }
         // Not stratified: the guarantees need calibration rows that are exchangeable with new ones.
         let lots = folds::shuffled(rows.count(), self.root_seed().derive("calibration"));
-        let split = Split::by(rows.count(), |row| lots[row] < count);
+        let (units, mut firsts) = (rows.units(), foldhash::HashMap::default());
+        let first =
+            |row| units.as_ref().map_or(row, |units| *firsts.entry(units[row]).or_insert(row));
+        let firsts = Vec::from_iter((0..rows.count()).map(first));
+        let split = Split::by(rows.count(), |row| lots[firsts[row]] < count);
         Ok((rows.select(&split.train), rows.select(&split.test)))
     }
 }

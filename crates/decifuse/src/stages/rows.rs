@@ -1,12 +1,16 @@
 use std::borrow::Cow;
 
-use decifuse_core::{Note, NoteKind, check_count};
+use decifuse_core::{Note, NoteKind, check_count, check_weights};
 use decifuse_numeric::folds::{self, Split};
-use decifuse_numeric::pick;
+use decifuse_numeric::{pick, relative_weights};
+use foldhash::HashMap;
+use rand::RngExt;
 
+use super::cells::Cells;
+use super::copies::{self, Twins};
 use crate::{Dataset, Error, Result, Seed};
 
-pub(super) const FOLDS: usize = 5;
+pub(crate) const FOLDS: usize = 5;
 /// Past this many rows, one fold holds out plenty, and saves four fits of the pool.
 const MOST_ROWS_FOR_EVERY_FOLD: usize = 50_000;
 /// Time-ordered rows are held out in this many unbroken spans, as neighbours in time are alike.
@@ -21,6 +25,9 @@ pub struct Rows {
     /// Each row's rank in time.
     times: Option<Vec<usize>>,
     weights: Option<Vec<f32>>,
+    twins: Option<Vec<Twins>>,
+    /// Whether twins are copies of one row, and not independent rows that happen to be equal.
+    has_copies: bool,
 }
 
 impl Rows {
@@ -32,6 +39,8 @@ impl Rows {
             groups: None,
             times: None,
             weights: None,
+            twins: None,
+            has_copies: false,
         }
     }
 
@@ -40,7 +49,8 @@ impl Rows {
         check_count("labels", data.features.rows(), data.labels.len())?;
         Self::new(data.labels.clone())
             .with_groups(data.groups.clone())?
-            .with_time_order(data.time_order.as_deref())
+            .with_time_order(data.time_order.as_deref())?
+            .with_weights(data.weights.as_ref().map(|(_, weights)| &weights[..]))
     }
 
     /// Gives each row a group, which no fold parts.
@@ -55,12 +65,28 @@ impl Rows {
         Ok(Self { times: order.map(sorting_order), ..self })
     }
 
-    /// Weighs the rows in the members' fits. Rows of no weight are left out.
+    /// Says how much each row counts. Only the weights' ratios matter, and rows of no weight are left out.
     pub fn with_weights(self, weights: Option<&[f32]>) -> Result<Self> {
         let Some(weights) = weights else { return Ok(self) };
         check_count("row weights", self.count(), weights.len())?;
         let kept: Vec<usize> = (0..self.count()).filter(|&row| weights[row] != 0.0).collect();
-        Ok(Self { weights: Some(weights.to_vec()), ..self }.select(&kept))
+        if kept.is_empty() {
+            return Err(Error::NoWeight);
+        }
+        let nonzero = Vec::from_iter(weights.iter().map(|&it| if it == 0.0 { 1.0 } else { it }));
+        check_weights(&nonzero).map_err(decifuse_reject::Error::from)?;
+        Ok(Self { weights: Some(nonzero), ..self }.select(&kept))
+    }
+
+    /// Finds the rows whose `cells` are equal. If `may_be_copies`, also tests whether chance explains them.
+    pub(crate) fn with_twins(self, cells: &Cells, may_be_copies: bool) -> Result<Self> {
+        let keys = cells.keys();
+        let needed = self.indices.iter().max().map_or(0, |last| last + 1);
+        check_count("rows", needed, needed.min(keys.len()))?;
+        let twins = copies::twins(&pick(&keys, &self.indices), self.groups());
+        let has_copies =
+            may_be_copies && copies::are_copies(cells, &self.indices, &self.labels, &twins);
+        Ok(Self { twins: Some(twins), has_copies, ..self })
     }
 
     /// The number of rows.
@@ -83,8 +109,33 @@ impl Rows {
         self.groups.as_deref()
     }
 
-    /// What inner folds must keep whole: the groups, or else spans of time.
+    /// If there are copies, a number for each row that its copies share.
+    pub fn copies(&self) -> Option<Vec<usize>> {
+        self.twins
+            .as_ref()
+            .filter(|_| self.has_copies)
+            .map(|twins| twins.iter().map(|it| it.first).collect())
+    }
+
+    /// Whether each row has a twin, be it a copy or not, if that was looked into.
+    pub fn repeated(&self) -> Option<Vec<bool>> {
+        self.twins.as_ref().map(|twins| twins.iter().map(|it| it.count > 1).collect())
+    }
+
+    pub(crate) fn twins(&self) -> Option<&[Twins]> {
+        self.twins.as_deref()
+    }
+
+    /// What inner folds must keep whole. Once copies are merged, only those with different labels
+    /// need keeping together.
     pub(super) fn units(&self) -> Option<Cow<'_, [usize]>> {
+        let is_shared =
+            |copies: &Vec<usize>| foldhash::HashSet::from_iter(copies).len() < copies.len();
+        self.declared_units().or_else(|| self.copies().filter(is_shared).map(Cow::from))
+    }
+
+    /// The groups, or else spans of time.
+    pub(super) fn declared_units(&self) -> Option<Cow<'_, [usize]>> {
         self.groups.as_deref().map(Cow::from).or_else(|| {
             let ranks = sorting_order(&self.time_order()?);
             Some(ranks.iter().map(|rank| rank * TIME_SPANS / ranks.len()).collect())
@@ -96,8 +147,97 @@ impl Rows {
         self.times.as_deref().map(sorting_order)
     }
 
-    pub(crate) fn weights(&self) -> Option<&[f32]> {
+    /// Each row's weight as it was given, with those of the copies that were merged into it.
+    pub fn weights(&self) -> Option<&[f32]> {
         self.weights.as_deref()
+    }
+
+    /// How much each row counts in a fit, with a mean of one, unless all count the same.
+    pub(crate) fn fit_weights(&self) -> Option<Vec<f32>> {
+        self.weights().and_then(relative_weights)
+    }
+
+    /// How much each row counts in a figure or a threshold, where all of a row's copies count as one.
+    pub fn shares(&self) -> Option<Vec<f32>> {
+        let Some(twins) = self.twins().filter(|_| self.has_copies) else {
+            return self.fit_weights();
+        };
+        let share = |(row, it): (usize, &Twins)| {
+            self.weights().map_or(1.0, |all| all[row]) / it.count as f32
+        };
+        relative_weights(&Vec::from_iter(twins.iter().enumerate().map(share)))
+    }
+
+    /// The sum of each class's [`shares`](Self::shares).
+    pub fn class_sizes(&self, classes: usize) -> Vec<f64> {
+        let (mut sizes, shares) = (vec![0.0; classes], self.shares());
+        for (row, &label) in self.labels.iter().enumerate().filter(|(_, label)| **label < classes) {
+            sizes[label] += shares.as_ref().map_or(1.0, |shares| f64::from(shares[row]));
+        }
+        sizes
+    }
+
+    /// With the copies of each row, where they share its label, as one row of their summed weight.
+    ///
+    /// Weighted rows are put in the order of their hashes. A weight of 2 and a copy then give one model.
+    pub(crate) fn merged(&self) -> Self {
+        let Some(twins) = self.twins().filter(|_| self.has_copies || self.fit_weights().is_some())
+        else {
+            return self.clone();
+        };
+        let (mut weights, mut kept) = (vec![0.0; self.count()], HashMap::default());
+        for (row, (it, label)) in twins.iter().zip(&self.labels).enumerate() {
+            let first = if self.has_copies { it.first } else { row };
+            weights[*kept.entry((first, label)).or_insert(row)] +=
+                self.weights().map_or(1.0, |all| all[row]);
+        }
+        let mut kept = Vec::from_iter(kept.into_values());
+        kept.sort_unstable_by_key(|&row| (twins[row].key, self.labels[row], row));
+        Self { weights: Some(weights), ..self.clone() }.select(&kept)
+    }
+
+    /// Those of these rows that are among the `merged` ones, or are copies of one that is.
+    #[must_use]
+    pub fn with_copies_of(&self, merged: &Self) -> Self {
+        let Some((all, kept)) = self.copies().zip(merged.copies()) else { return merged.clone() };
+        let kept = foldhash::HashSet::from_iter(kept);
+        self.select(&Vec::from_iter((0..self.count()).filter(|&row| kept.contains(&all[row]))))
+    }
+
+    /// Independent rows of equal weight, as a guarantee needs: one of each row's copies, and each
+    /// row with a chance in proportion to its weight.
+    pub fn independent(&self, seed: Seed) -> Self {
+        let shares = self.shares().unwrap_or_else(|| vec![1.0; self.count()]);
+        let units = self.copies().unwrap_or_else(|| (0..self.count()).collect());
+        let mut order = Vec::from_iter(0..self.count());
+        order.sort_by_key(|&row| units[row]);
+        let each_unit = || order.chunk_by(|&a, &b| units[a] == units[b]);
+        let total = |rows: &[usize]| rows.iter().map(|&row| f64::from(shares[row])).sum::<f64>();
+        let (heaviest, mut rng) = (each_unit().map(total).fold(0.0, f64::max), seed.rng());
+        let draw = |rows: &[usize]| {
+            let mut lot = heaviest * rng.random::<f64>();
+            rows.iter().copied().find(|&row| {
+                lot -= f64::from(shares[row]);
+                lot < 0.0
+            })
+        };
+        let kept = Vec::from_iter(each_unit().filter_map(draw));
+        Self { weights: None, has_copies: false, ..self.select(&kept) }
+    }
+
+    /// What the user should know if there are copies.
+    pub fn copies_note(&self) -> Option<Note> {
+        let copies = self.copies()?;
+        let (rows, distinct) = (copies.len(), foldhash::HashSet::from_iter(&copies).len());
+        let text = format!(
+            "{} of the {rows} rows are copies of others, which chance does not explain. A row and its \
+             copies stay in one fold, and count once in the figures and toward a guarantee",
+            rows - distinct
+        );
+        Some(
+            Note::new(NoteKind::Copies, text)
+                .advise("independent-rows", "{} takes them as they are"),
+        )
     }
 
     /// The rows at these positions among these rows.
@@ -113,6 +253,8 @@ impl Rows {
             groups: self.groups.as_ref().map(|groups| pick(groups, positions)),
             times: self.times.as_ref().map(|times| pick(times, positions)),
             weights: self.weights.as_ref().map(|weights| pick(weights, positions)),
+            twins: self.twins.as_ref().map(|twins| pick(twins, positions)),
+            has_copies: self.has_copies,
         }
     }
 
@@ -130,7 +272,7 @@ impl Rows {
     }
 
     fn one_fold_is_enough(&self) -> bool {
-        self.count() > MOST_ROWS_FOR_EVERY_FOLD && self.units().is_none()
+        self.count() > MOST_ROWS_FOR_EVERY_FOLD && self.declared_units().is_none()
     }
 
     /// The positions that [`folds`](Self::folds) hold out, in order.

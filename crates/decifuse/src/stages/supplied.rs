@@ -35,6 +35,11 @@ impl<'a> Supplied<'a> {
         &self.names
     }
 
+    /// The profiles, if they are of every row of the data set, in order.
+    pub(super) fn of_every_row(&self) -> Option<&Profiles<'a>> {
+        self.places.is_none().then_some(&self.profiles)
+    }
+
     /// The profiles of `rows`, borrowed if they lie together.
     pub(super) fn profiles(&self, rows: &Rows) -> Result<Profiles<'_>> {
         let place = |&row: &usize| match &self.places {

@@ -87,7 +87,7 @@ impl Trainer<'_> {
         if let Some(groups) = rows.units() {
             training = training.with_groups(groups)?;
         }
-        if let Some(weights) = rows.weights() {
+        if let Some(weights) = rows.fit_weights() {
             training = training.with_weights(weights)?;
         }
         Ok(self.pool.fit_with(&training, self.seed.derive("final"), self.progress)?)

@@ -94,7 +94,11 @@ fn design(reference: &Reference, rows: &[usize], floor: f32, biases: usize) -> D
         }
         dispatch!(level(), simd => f32::ln_each(simd, values));
     }
-    Design { features, labels: rows.iter().map(|&row| reference.labels()[row]).collect() }
+    Design {
+        features,
+        labels: decifuse_numeric::pick(reference.labels(), rows),
+        row_weights: reference.weights_of(rows),
+    }
 }
 
 impl Classwise for LogPool {

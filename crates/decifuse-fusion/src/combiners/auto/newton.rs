@@ -20,6 +20,7 @@ pub struct Design {
     /// Each feature's values for every row, class after class.
     pub features: Array2<f32>,
     pub labels: Vec<usize>,
+    pub row_weights: Vec<f32>,
 }
 
 /// The log loss to second order, about some weights.
@@ -104,10 +105,18 @@ impl Quadratic {
             design.labels.iter().enumerate().map(|(row, y)| y * rows + row).collect();
         let mut likelihoods: Vec<_> = truths.iter().map(|&cell| shares[cell].max(1e-30)).collect();
         f32::ln_each(simd, &mut likelihoods);
-        self.loss -= likelihoods.iter().map(|&log| f64::from(log)).sum::<f64>();
+        self.loss -= likelihoods
+            .iter()
+            .zip(&design.row_weights)
+            .map(|(log, weight)| f64::from(log * weight))
+            .sum::<f64>();
 
         // The floor keeps products of roots clear of the subnormal numbers, which are slow.
-        let roots: Vec<_> = shares.iter().map(|share| share.max(1e-12).sqrt()).collect();
+        let mut roots = shares.clone();
+        for roots in roots.chunks_exact_mut(rows) {
+            let weighted = roots.iter_mut().zip(&design.row_weights);
+            weighted.for_each(|(share, weight)| *share = (*share * weight).max(1e-12).sqrt());
+        }
         let mut means = vec![0.0; rows];
         spreads.resize(count * cells, 0.0);
         let columns = features.chunks_exact(cells).zip(spreads.chunks_exact_mut(cells));
@@ -116,8 +125,9 @@ impl Quadratic {
             for (values, shares) in values.chunks_exact(rows).zip(shares.chunks_exact(rows)) {
                 means.iter_mut().zip(values).zip(shares).for_each(|((sum, x), p)| *sum += x * p);
             }
+            let gaps = means.iter().zip(&truths).map(|(mean, &at)| mean - values[at]);
             *slope += f64::from(
-                means.iter().zip(&truths).map(|(mean, &at)| mean - values[at]).sum::<f32>(),
+                gaps.zip(&design.row_weights).map(|(gap, weight)| gap * weight).sum::<f32>(),
             );
             let classes = values.chunks_exact(rows).zip(roots.chunks_exact(rows));
             for (spreads, (values, roots)) in spreads.chunks_exact_mut(rows).zip(classes) {

@@ -1,0 +1,73 @@
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+use decifuse::{CostOptions, Ensemble, RejectOptions, Settings};
+use decifuse_data::{OutputFile, check_not_input};
+
+use crate::console::Console;
+use crate::new_rows::{Labelled, Portion};
+use crate::summary;
+
+/// Give a model another reject rule or other costs, without fitting its members again
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  decifuse retune model.dfm --coverage 0.8 -o stricter.dfm
+  decifuse retune model.dfm --cost fraud=20 -o wary.dfm
+  decifuse retune model.dfm next-month.csv --max-error 0.02 -o certified.dfm
+
+What is not given stays as it is. A guarantee needs labelled rows that the model has not seen.")]
+pub struct Args {
+    /// A model from `decifuse fit`
+    model: PathBuf,
+    /// The model file to write, which may be the same one
+    #[arg(short, long, value_name = "MODEL")]
+    output: PathBuf,
+    /// Let the reject rule answer rows that are unlike the training data
+    #[arg(long)]
+    answer_unfamiliar: bool,
+    /// Take repeated rows as independent, even where chance does not explain them
+    #[arg(long)]
+    independent_rows: bool,
+    #[command(flatten)]
+    rows: Labelled,
+    #[command(flatten)]
+    reject: RejectOptions,
+    #[command(flatten)]
+    costs: CostOptions,
+}
+
+pub fn run(args: &Args, seed: Option<u64>, console: &Console) -> Result<()> {
+    let &Args { answer_unfamiliar, independent_rows, .. } = args;
+    ensure!(
+        args.output.as_os_str() != "-",
+        "the summary goes to standard output, so give the model a file"
+    );
+    check_not_input(
+        &args.output,
+        args.rows.files().map(PathBuf::as_path).chain(args.costs.file()),
+    )?;
+    let (model, output) = (Ensemble::load(&args.model)?, OutputFile::create(&args.output)?);
+    let (reject, costs) = (args.reject.clone(), args.costs.clone());
+    let changes = Settings {
+        reject,
+        costs,
+        answer_unfamiliar,
+        independent_rows,
+        seed,
+        ..Settings::default()
+    };
+
+    let mut retuned = None;
+    if args.rows.files().next().is_some() {
+        // Notes on reading may say why the rows would not do, so they come before any error.
+        let notes = args.rows.read(&model, Portion::Whole, |rows| {
+            retuned = Some(model.retune(&changes, Some(rows)));
+            Ok(())
+        })?;
+        console.notes(&notes);
+    }
+    let model = retuned.unwrap_or_else(|| model.retune(&changes, None))?;
+    model.write(output)?;
+    summary::print(&model, console)
+}
