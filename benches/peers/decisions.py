@@ -1,11 +1,12 @@
 """Measure the figures in docs/accuracy.md#decisions.
 
-Usage: python decisions.py unfamiliar|new-class|costs [FOLDER]
+Usage: python decisions.py unfamiliar|new-class|costs|speed [FOLDER]
 
 FOLDER holds the real tables, as NAME.train.csv.gz and NAME.test.csv.gz beside an index.csv.
 """
 
 import sys
+import timeit
 import warnings
 from collections.abc import Iterator
 from pathlib import Path
@@ -13,10 +14,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from lightgbm import LGBMClassifier
-from sklearn.metrics import make_scorer
+from sklearn import metrics
+from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.model_selection import TunedThresholdClassifierCV, train_test_split
 
-from decifuse import FusionClassifier
+from decifuse import Fuser, FusionClassifier
 
 DATASETS = Path(__file__).resolve().parents[2] / "datasets"
 Split = tuple[pd.DataFrame, pd.DataFrame, pd.Series, pd.Series]
@@ -78,6 +80,7 @@ def new_class(_: Path) -> None:
 
 
 def cost(is_rare: np.ndarray, said_rare: np.ndarray) -> float:
+    is_rare, said_rare = is_rare.astype(bool), said_rare.astype(bool)
     return float(10 * (is_rare & ~said_rare).sum() + (~is_rare & said_rare).sum())
 
 
@@ -85,7 +88,7 @@ def costs(folder: Path) -> None:
     for name in ("lending_club", "bank_marketing", "churn"):
         train, test, y, truth = real(folder, name)
         rare = y.value_counts().idxmin()
-        is_rare, scorer = (truth == rare).to_numpy(), make_scorer(cost, greater_is_better=False)
+        is_rare, scorer = (truth == rare).to_numpy(), metrics.make_scorer(cost, greater_is_better=False)
         peer = TunedThresholdClassifierCV(LGBMClassifier(verbose=-1), scoring=scorer, random_state=0)
         theirs = cost(is_rare, peer.fit(train, (y == rare).to_numpy()).predict(test))
         ours = cost(is_rare, FusionClassifier(cost={rare: 10}).fit(train, y).predict(test) == rare)
@@ -94,7 +97,43 @@ def costs(folder: Path) -> None:
         print(f"{name}: cost {ours:.0f} against {theirs:.0f} ({ours / theirs:.3f}); recalls {recalls}")
 
 
+def speed(_: Path) -> None:
+    """Time what surrounds a model, on probabilities that are already made."""
+
+    class Saved(ClassifierMixin, BaseEstimator):
+        classes_ = np.arange(2)
+
+        def fit(self, probabilities: np.ndarray, _: np.ndarray) -> "Saved":
+            self.is_fitted_ = True
+            return self
+
+        def predict_proba(self, probabilities: np.ndarray) -> np.ndarray:
+            return probabilities
+
+    def time_both(rows: int) -> None:
+        rng = np.random.default_rng(rows)
+        chance = rng.random((2, rows))
+        (old, new), (y, truth) = np.stack([1 - chance, chance], 2), (rng.random((2, rows)) < chance).astype(int)
+        fuser, scorer = Fuser("sum").fit([old], y), metrics.make_scorer(cost, greater_is_better=False)
+        peer = TunedThresholdClassifierCV(Saved().fit(old, y), scoring=scorer, cv="prefit", refit=False)
+
+        def figures() -> object:
+            report = metrics.classification_report(truth, new.argmax(1))
+            return report, metrics.roc_auc_score(truth, new[:, 1]), metrics.log_loss(truth, new)
+
+        jobs = {
+            "assess": (lambda: fuser.assess([new], truth), figures),
+            "retune": (lambda: fuser.retune([new], truth, cost={1: 10}), lambda: peer.fit(new, truth)),
+        }
+        for name, pair in jobs.items():
+            ours, theirs = (min(timeit.repeat(each, number=1, repeat=3)) for each in pair)
+            print(f"{name}, {rows} rows: {1000 * ours:.1f} ms, {theirs / ours:.1f} times scikit-learn's speed")
+
+    for rows in (2000, 1_000_000):
+        time_both(rows)
+
+
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    jobs = {"unfamiliar": unfamiliar, "new-class": new_class, "costs": costs}
+    jobs = {"unfamiliar": unfamiliar, "new-class": new_class, "costs": costs, "speed": speed}
     jobs[sys.argv[1]](Path(sys.argv[2] if len(sys.argv) > 2 else DATASETS / "real"))

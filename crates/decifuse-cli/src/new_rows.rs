@@ -57,7 +57,7 @@ impl Labelled {
             return self.read_predictions(model, &options, portion, take);
         };
         let (mut batches, summary) = (open_table(data, model, &options)?, model.summary());
-        let [has_labels, has_weights] = batches
+        let has_labels = batches
             .label(model.classes(), [&summary.target, &summary.weight].map(Option::as_deref))?;
         let mut whole =
             (portion == Portion::Whole).then(|| batches.read_all().map(|(table, _)| table));
@@ -71,20 +71,13 @@ impl Labelled {
                 ..NewRows::from(&table?)
             })?;
         }
-        let lacking = |what: &str, name: &Option<String>, option| {
-            let name = name.as_ref().map(|name| format!(", as no column is called {name:?}"));
-            Note::new(
-                NoteKind::Matching,
-                format!("the rows have no {what}{}", name.unwrap_or_default()),
-            )
-            .advise(option, "{} names theirs")
-        };
         let mut notes = batches.notes();
-        notes.extend((!has_labels).then(|| lacking("labels", &summary.target, "target")));
-        notes.extend(
-            (!has_weights && summary.weight.is_some())
-                .then(|| lacking("weights", &summary.weight, "weight")),
+        let name = summary.target.as_ref().map(|name| format!(", as no column is called {name:?}"));
+        let unlabelled = Note::new(
+            NoteKind::Matching,
+            format!("the rows have no labels{}", name.unwrap_or_default()),
         );
+        notes.extend((!has_labels).then(|| unlabelled.advise("target", "{} names theirs")));
         Ok(notes)
     }
 
@@ -99,7 +92,8 @@ impl Labelled {
             self.labels.is_some() || self.weight.is_none(),
             "--weight names a column of --labels"
         );
-        let mut saved = Members::open(&self.predictions, self.labels.as_ref(), model, options)?;
+        let inputs = Vec::from_iter(self.predictions.iter().map(Input::from));
+        let mut saved = Members::open(&inputs, self.labels.as_ref(), model, options)?;
         let (mut all, mut labels, mut weights) =
             (vec![Vec::<f32>::new(); model.members().len()], Vec::new(), None::<Vec<f32>>);
         while let Some((members, beside)) = saved.next()? {
@@ -155,17 +149,16 @@ type Block<'a> = (Vec<&'a [f32]>, Beside);
 
 impl Members {
     pub fn open(
-        files: &[PathBuf],
+        inputs: &[Input],
         labels: Option<&PathBuf>,
         model: &Ensemble,
         options: &ReadOptions,
     ) -> Result<Self> {
         model.check_inputs(false, true)?;
-        let inputs: Vec<Input> = files.iter().map(Input::from).collect();
         let (reader, labels) = match labels {
-            Some(labels) => NewLabels::open(&inputs, labels, model.classes(), options)
+            Some(labels) => NewLabels::open(inputs, labels, model.classes(), options)
                 .map(|(reader, it)| (reader, Some(it)))?,
-            None => (PredictionReader::open(&inputs, Some(model.classes()), options)?, None),
+            None => (PredictionReader::open(inputs, Some(model.classes()), options)?, None),
         };
         let (own, places) = (model.members(), model.match_members(reader.members())?);
         let renamed =

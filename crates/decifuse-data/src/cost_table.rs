@@ -1,9 +1,8 @@
 //! A square table of costs.
 
 use crate::error::{Result, in_file};
-use crate::read::cells::Cell;
 use crate::read::{Expect, Mode, Reader};
-use crate::spelling::excerpt;
+use crate::spelling::{excerpt, listed};
 use crate::table::Quantity;
 use crate::typing::ColumnParser;
 use crate::{ErrorKind, Input, ReadOptions};
@@ -29,42 +28,38 @@ impl CostTable {
             let mut reader = Reader::open(&input, &options, Expect::Table)?;
             reader.modes.fill(Mode::Words);
             let (chunk, names) = (reader.read_all()?, reader.names());
-            let first = names.len().checked_sub(chunk.rows.count).filter(|&extra| extra <= 1);
-            let first = first.ok_or_else(|| {
-                ErrorKind::Shape(format!(
-                    "a cost matrix has a header that names each answer, and a row for each true class \
-                     that starts with its name; but this has {} rows under {} columns",
-                    chunk.rows.count,
-                    names.len()
+            let count = chunk.rows.count;
+            let parse = |at: usize| {
+                let parser =
+                    ColumnParser::new(&reader.schema, at, &names[at], &options, &chunk.rows);
+                parser.numbers(chunk.columns[at].clone(), Quantity::Number).map(|it| it.numbers)
+            };
+            let columns = (0..names.len()).map(parse).collect::<Result<Vec<_>>>()?;
+            // Where the classes are numbers, only its place tells the column of their names.
+            let named = columns.iter().position(|numbers| numbers.iter().all(|it| it.is_nan()));
+            let named = named.or((names.len() > count).then_some(0));
+            if names.len() != count + usize::from(named.is_some()) {
+                return Err(ErrorKind::Shape(format!(
+                    "a cost matrix has a column for each answer, and a row for each true class that \
+                     starts with its name; but this has {count} rows under {}",
+                    listed(&names)
                 ))
-            })?;
-            let mut costs = vec![Vec::new(); chunk.rows.count];
-            for (column, cells) in chunk.columns.iter().enumerate().skip(first) {
-                let parser = ColumnParser::new(
-                    &reader.schema,
-                    column,
-                    &names[column],
-                    &options,
-                    &chunk.rows,
-                );
-                for (row, cost) in
-                    parser.numbers(cells.clone(), Quantity::Number)?.numbers.into_iter().enumerate()
-                {
-                    if cost.is_nan() {
-                        let value = excerpt(&Cell::text(cells.get(row)));
-                        let wrong = ErrorKind::WrongType {
-                            column: names[column].clone(),
-                            expected: "costs",
-                            value,
-                        };
-                        return Err(wrong.at(chunk.rows.place(row)));
-                    }
-                    costs[row].push(cost);
+                .into());
+            }
+            let places = Vec::from_iter((0..names.len()).filter(|&at| Some(at) != named));
+            for &at in &places {
+                if let Some(row) = columns[at].iter().position(|cost| cost.is_nan()) {
+                    let (column, value) =
+                        (names[at].clone(), excerpt(&chunk.columns[at].get(row).text()));
+                    return Err(ErrorKind::WrongType { column, expected: "costs", value }
+                        .at(chunk.rows.place(row)));
                 }
             }
+            let costs =
+                (0..count).map(|row| places.iter().map(|&at| columns[at][row]).collect()).collect();
             let truths =
-                if first == 1 { chunk.columns[0].texts().collect() } else { names.clone() };
-            Ok(Self { truths, answers: names[first..].to_vec(), costs })
+                named.map_or_else(|| names.clone(), |at| chunk.columns[at].texts().collect());
+            Ok(Self { truths, answers: decifuse_numeric::pick(&names, &places), costs })
         })
     }
 }

@@ -106,9 +106,9 @@ impl<'a> Reference<'a> {
         (0..self.labels.len()).map(move |row| weights.map_or(1.0, |weights| weights[row].into()))
     }
 
-    /// The weights of some rows.
-    pub(crate) fn weights_of(&self, rows: &[usize]) -> Vec<f32> {
-        self.weights.map_or_else(|| vec![1.0; rows.len()], |weights| pick(weights, rows))
+    /// The weights of some rows, if they have weights.
+    pub(crate) fn weights_of(&self, rows: &[usize]) -> Option<Vec<f32>> {
+        self.weights.map(|weights| pick(weights, rows))
     }
 
     /// Each row about as many times as its weight says, in order, for methods that cannot weigh rows.

@@ -10,7 +10,7 @@ use crate::{Costs, Decision, Estimate, HeldOut, Mean, Predictions, Result, Score
 
 /// The AUC and the curves come from at most this many rows, drawn at random.
 const MOST_SAMPLED_ROWS: usize = 200_000;
-const MOST_SAMPLED_VALUES: usize = 1 << 22;
+const MOST_SAMPLED_VALUES: usize = 1 << 20;
 
 /// Counts what became of rows as they pass.
 ///

@@ -109,6 +109,7 @@ impl EnsembleParams {
                 held_out.profiles(),
                 &measured,
             ),
+            is_weighted: rows.fit_weights().is_some(),
             rule: plan.rule.clone(),
             repeats: Repeats::measure(rows, held_out.rows(), &measured, &tuned.policy),
             notes: Note::merged(notes.iter().flatten()),

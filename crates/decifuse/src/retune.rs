@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use decifuse_core::check_count;
-use decifuse_numeric::{folds, pick};
+use decifuse_numeric::{folds, pick, relative_weights};
 use decifuse_reject::{Figures, HeldOut, Outcome, Scores, Tally};
 
 use crate::seen::Overlap;
@@ -91,6 +91,8 @@ impl Ensemble {
         let mut summary = Summary {
             rule: rule.clone(),
             notes,
+            is_weighted: rows
+                .map_or(old.is_weighted, |rows| rows.weights.and_then(relative_weights).is_some()),
             repeats: old.repeats.filter(|_| is_same),
             outcome: Outcome::default(),
             ..old
@@ -158,7 +160,9 @@ impl Ensemble {
             {
                 return Err(Error::SeenRows(share));
             }
-            kept.retain(|&at| !(seen.tells_each() && seen.has(keys[at]) == Some(true)));
+            if seen.tells_each() && seen.surplus(overlap) > 0.0 {
+                kept.retain(|&at| seen.has(keys[at]) != Some(true));
+            }
             let text = format!(
                 "left out {} of the new rows, which the model was fitted on",
                 labelled - kept.len()

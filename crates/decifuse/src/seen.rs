@@ -71,12 +71,16 @@ impl Seen {
         }
     }
 
-    /// The share of the new rows that it has seen, if that is more than chance explains.
+    /// The share of the new rows that it has seen, if that is well beyond what chance explains.
     pub fn excess(&self, overlap: Overlap) -> Option<f64> {
-        let share = overlap.found as f64 / overlap.tested as f64;
+        (overlap.digest == self.digest || self.surplus(overlap) > SLIGHT)
+            .then(|| overlap.found as f64 / overlap.tested as f64)
+    }
+
+    /// That share, less the most that chance gives.
+    pub fn surplus(&self, overlap: Overlap) -> f64 {
         let noise = (2.0 * self.natural * (1.0 - self.natural) / overlap.tested as f64).sqrt();
-        (overlap.digest == self.digest || share > self.natural + 3.0 * noise + SLIGHT)
-            .then_some(share)
+        overlap.found as f64 / overlap.tested as f64 - self.natural - 3.0 * noise
     }
 }
 

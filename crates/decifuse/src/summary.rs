@@ -16,6 +16,8 @@ pub struct Summary {
     pub target: Option<String>,
     /// The column of weights, where there was one.
     pub weight: Option<String>,
+    /// Whether the rule was fitted on weighted rows, so that any guarantee is about such rows.
+    pub is_weighted: bool,
     /// The rows that the model was fitted on.
     pub training_rows: usize,
     /// The rows that a guarantee was certified on.

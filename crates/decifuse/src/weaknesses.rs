@@ -28,6 +28,10 @@ pub(crate) fn weaknesses(figures: &Figures, classes: &[String], rule: &Rule) -> 
         notes.push(
             match figures.cost {
                 _ if !ranks_well => note(text),
+                Some(_) if 2 * class.rejected > class.rows => {
+                    note(text + "; the rule rejects most of them")
+                        .advise("min-recall", "to find it, loosen the rule, or give {}")
+                }
                 None => note(text).advise(
                     "cost",
                     "to find it, say what missing it costs with {}, or ask for a min recall",

@@ -65,15 +65,11 @@ pub fn run(args: &Args, console: &Console) -> Result<()> {
             (out, batches.notes())
         }
         None => {
-            let carried = (!args.id.is_empty()).then(|| {
-                CarriedIds::open(
-                    &Vec::from_iter(args.predictions.iter().map(Input::from)),
-                    &args.id,
-                    &options,
-                )
-            });
+            let mut inputs = Vec::from_iter(args.predictions.iter().map(Input::from));
+            let carried =
+                (!args.id.is_empty()).then(|| CarriedIds::open(&mut inputs, &args.id, &options));
             let (mut carried, names) = carried.transpose()?.unzip();
-            let mut saved = Members::open(&args.predictions, None, &model, &options)?;
+            let mut saved = Members::open(&inputs, None, &model, &options)?;
             let mut out = create(names.unwrap_or_default())?;
             while let Some((members, _)) = saved.next()? {
                 let profiles = Profiles::new(members, model.classes().count())?;

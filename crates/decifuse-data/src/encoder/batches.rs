@@ -110,9 +110,9 @@ impl<'a> Batches<'a> {
         Ok(decifuse_numeric::pick(&all, &self.beside_columns.ids))
     }
 
-    /// Also reads labels of these classes, and weights, and says whether it has each. They are in the
+    /// Also reads labels of these classes, and weights, and says whether it has labels. They are in the
     /// columns that the options name, or else in any that are called as in training: `[target, weight]`.
-    pub fn label(&mut self, classes: &Classes, trained: [Option<&str>; 2]) -> Result<[bool; 2]> {
+    pub fn label(&mut self, classes: &Classes, trained: [Option<&str>; 2]) -> Result<bool> {
         let (all, origin) = (self.reader.names(), &self.encoder.origin);
         let is_free = |column: &usize| !self.positions.contains(column);
         let find = |option, given: &Option<String>, trained: Option<&str>| {
@@ -137,7 +137,7 @@ impl<'a> Batches<'a> {
         self.beside_columns.target = target.map(|column| (column, classes.clone()));
         self.beside_columns.weight = weight;
         self.beside_columns.select(&mut self.reader);
-        Ok([target.is_some(), weight.is_some()])
+        Ok(target.is_some())
     }
 
     /// The ids, labels and weights of the table that was last given.

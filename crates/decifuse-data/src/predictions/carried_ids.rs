@@ -16,12 +16,15 @@ pub struct CarriedIds {
 }
 
 impl CarriedIds {
-    /// Also gives the columns' names.
+    /// Also gives the columns' names. Pipes among the `files` are replaced by what can be read again.
     pub fn open(
-        files: &[Input],
+        files: &mut [Input],
         columns: &[String],
         options: &ReadOptions,
     ) -> Result<(Self, Vec<String>)> {
+        for file in files.iter_mut() {
+            *file = in_file(file.name(), || file.kept())?;
+        }
         let open = |input: &Input| {
             let reader = Reader::open(input, options, Expect::Predictions)?;
             let found =

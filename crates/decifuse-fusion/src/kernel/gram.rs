@@ -27,7 +27,16 @@ fn add_squares<S: Simd>(simd: S, vectors: &[f32], products: &mut Array2<f64>) {
     };
     for top in (0..count).step_by(SIDE) {
         for left in (0..=top).step_by(SIDE) {
-            let square = square(simd, side(top), side(left), length);
+            let (rows, columns) = (side(top), side(left));
+            // Only 512-bit registers can hold the sums of a whole square.
+            let mut square = [[0.0; SIDE]; SIDE];
+            if S::f32s::LEN == LANES {
+                square = strip(simd, rows, columns, length);
+            } else {
+                for (out, row) in square.iter_mut().zip(rows).take(count - top) {
+                    [*out] = strip(simd, [row], columns, length);
+                }
+            }
             for row in top..count.min(top + SIDE) {
                 for column in left..(row + 1).min(left + SIDE) {
                     products[(row, column)] += f64::from(square[row - top][column - left]);
@@ -39,13 +48,13 @@ fn add_squares<S: Simd>(simd: S, vectors: &[f32], products: &mut Array2<f64>) {
 }
 
 #[inline(always)]
-fn square<S: Simd>(
+fn strip<S: Simd, const ROWS: usize>(
     simd: S,
-    rows: [&[f32]; SIDE],
+    rows: [&[f32]; ROWS],
     columns: [&[f32]; SIDE],
     length: usize,
-) -> [[f32; SIDE]; SIDE] {
-    let mut sums = [[f32x16::splat(simd, 0.0); SIDE]; SIDE];
+) -> [[f32; SIDE]; ROWS] {
+    let mut sums = [[f32x16::splat(simd, 0.0); SIDE]; ROWS];
     let whole = length / LANES * LANES;
     for start in (0..whole).step_by(LANES) {
         for (sums, row) in sums.iter_mut().zip(rows) {
@@ -55,12 +64,12 @@ fn square<S: Simd>(
             }
         }
     }
-    let mut square = [[0.0; SIDE]; SIDE];
+    let mut strip = [[0.0; SIDE]; ROWS];
     for (at, row) in rows.into_iter().enumerate() {
-        for ((out, sum), column) in square[at].iter_mut().zip(sums[at]).zip(columns) {
+        for ((out, sum), column) in strip[at].iter_mut().zip(sums[at]).zip(columns) {
             let rest = row[whole..].iter().zip(&column[whole..]).map(|(a, b)| a * b);
             *out = sum.reduce_sum() + rest.sum::<f32>();
         }
     }
-    square
+    strip
 }

@@ -29,6 +29,7 @@ pub struct Assessor<'m> {
     /// How often each of the lowest hashes has come, which makes a random sample of distinct rows.
     repeats: BTreeMap<u64, u64>,
     sample: Option<Sample<'m>>,
+    lacks_weights: bool,
 }
 
 impl Ensemble {
@@ -48,6 +49,7 @@ impl Ensemble {
             overlap: Overlap::default(),
             repeats: BTreeMap::new(),
             sample: None,
+            lacks_weights: false,
         }
     }
 }
@@ -62,6 +64,7 @@ impl Assessor<'_> {
     /// Adds some rows.
     pub fn add(&mut self, rows: &NewRows<'_>) -> Result<()> {
         let model = self.model;
+        self.lacks_weights |= model.summary.is_weighted && rows.weights.is_none();
         let predictions = model.predict_with(rows.table, rows.supplied()?)?;
         self.tally.add(&predictions, &rows.labels, rows.weights)?;
         let raw =
@@ -118,6 +121,10 @@ impl Assessor<'_> {
             notes.extend((repeats >= 1.2).then(|| Note::new(NoteKind::Copies, text)));
             self.tally.set_repeats(repeats);
         }
+        if self.lacks_weights {
+            let text = "the rows have no weights, but the model's had, so its figures and any promise are of another mix of rows";
+            notes.push(Note::new(NoteKind::Matching, text).advise("weight", "{} gives them"));
+        }
         let figures = self.tally.figures();
         if figures.rows == 0 {
             return Err(decifuse_data::Error::from(decifuse_data::ErrorKind::NoRows).into());
@@ -135,7 +142,8 @@ impl Assessor<'_> {
             at_fit: summary.held_out.clone(),
             promise: self
                 .tally
-                .promise(&summary.rule, calibration.unwrap_or(&[summary.calibration_rows])),
+                .promise(&summary.rule, calibration.unwrap_or(&[summary.calibration_rows]))
+                .filter(|_| !self.lacks_weights),
             shifts,
             importance: self
                 .sample

@@ -51,12 +51,9 @@ impl Assessment {
 
     fn risk_chart(&self, rows: &HeldOut<'_>) -> LineChart {
         let curve = Ranking::under(&self.policy, rows).curve(STEPS);
-        let rule = self
-            .figures
-            .coverage
-            .zip(self.figures.selective_error)
-            .map(|(x, y)| (x.value, y.value));
-        let series = [("any threshold", curve), ("this model's rule", Vec::from_iter(rule))];
+        let rule = self.figures.coverage.zip(self.figures.selective_error);
+        let rule = rule.map(|(x, y)| vec![(x.value, 0.0), (x.value, y.value)]);
+        let series = [("any threshold", curve), ("this model's rule", rule.unwrap_or_default())];
         chart(
             ["Risk and coverage", "Coverage (%)", "Error when answered (%)"],
             series.map(|(name, it)| (name, in_percent(it))),

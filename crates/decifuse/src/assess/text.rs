@@ -61,7 +61,7 @@ impl Assessment {
             }
             (None, 0) => format!("{rows} with no labels."),
             (None, _) if self.rule.is_guarantee() => {
-                format!("None of the {rows} bears on the promise ({rule}).")
+                format!("These {rows} cannot test the promise ({rule}).")
             }
             (None, labelled) => format!(
                 "{rows}, {labelled} with a label. The rule ({rule}) makes no promise to test."

@@ -1,7 +1,6 @@
 //! Rows as hashes, so that equal ones can be found. Models store these hashes, so they never change.
 
 use decifuse_data::Column;
-use rayon::prelude::*;
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::Profiles;
@@ -48,14 +47,8 @@ impl Cells<'_> {
                     .collect(),
             },
             Self::Profiles(profiles) => {
-                let rows = profiles
-                    .member(index)
-                    .par_chunks_exact(profiles.classes())
-                    .with_min_len(1 << 14);
-                rows.map(|row| {
-                    row.iter().fold(0, |key, support| mix(key, support.to_bits().into()))
-                })
-                .collect()
+                let rows = profiles.member(index).chunks_exact(profiles.classes());
+                rows.map(|row| xxh3_64(bytemuck::cast_slice(row))).collect()
             }
         }
     }

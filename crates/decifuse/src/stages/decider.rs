@@ -9,7 +9,7 @@ use crate::{Confidence, EnsembleParams, Result, Rule, Seed};
 
 /// A confidence or a threshold that is fitted only to measure a fold needs no more values than this.
 const MOST_FOLD_VALUES: usize = 1 << 15;
-const FEWEST_FOLD_ROWS: usize = 1000;
+const FEWEST_FOLD_ROWS: usize = 400;
 
 /// Selection, combiner and confidence: from profiles to calibrated probabilities.
 #[derive(Clone, Debug)]

@@ -137,7 +137,7 @@ fn part_errors(
     }
     let labels: Vec<_> = rows.iter().map(|&row| reference.labels()[row]).collect();
     let parts = Profiles::trusted(parts.map(Into::into).into(), block.classes);
-    let weights = reference.weights().map(|_| reference.weights_of(rows));
+    let weights = reference.weights_of(rows);
     Errors::of(&Reference::new(&parts, &labels)?.with_weights(weights.as_deref())?)
 }
 

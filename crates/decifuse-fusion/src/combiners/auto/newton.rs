@@ -20,7 +20,19 @@ pub struct Design {
     /// Each feature's values for every row, class after class.
     pub features: Array2<f32>,
     pub labels: Vec<usize>,
-    pub row_weights: Vec<f32>,
+    pub row_weights: Option<Vec<f32>>,
+}
+
+impl Design {
+    #[inline(always)]
+    fn weighted_sum(&self, of_rows: impl Iterator<Item = f32>) -> f64 {
+        match &self.row_weights {
+            Some(weights) => {
+                of_rows.zip(weights).map(|(value, weight)| f64::from(value * weight)).sum()
+            }
+            None => of_rows.map(f64::from).sum(),
+        }
+    }
 }
 
 /// The log loss to second order, about some weights.
@@ -105,17 +117,15 @@ impl Quadratic {
             design.labels.iter().enumerate().map(|(row, y)| y * rows + row).collect();
         let mut likelihoods: Vec<_> = truths.iter().map(|&cell| shares[cell].max(1e-30)).collect();
         f32::ln_each(simd, &mut likelihoods);
-        self.loss -= likelihoods
-            .iter()
-            .zip(&design.row_weights)
-            .map(|(log, weight)| f64::from(log * weight))
-            .sum::<f64>();
+        self.loss -= design.weighted_sum(likelihoods.into_iter());
 
         // The floor keeps products of roots clear of the subnormal numbers, which are slow.
-        let mut roots = shares.clone();
-        for roots in roots.chunks_exact_mut(rows) {
-            let weighted = roots.iter_mut().zip(&design.row_weights);
-            weighted.for_each(|(share, weight)| *share = (*share * weight).max(1e-12).sqrt());
+        let mut roots: Vec<_> = shares.iter().map(|share| share.max(1e-12).sqrt()).collect();
+        if let Some(weights) = &design.row_weights {
+            roots
+                .iter_mut()
+                .zip(weights.iter().cycle())
+                .for_each(|(root, weight)| *root *= weight.sqrt().max(1e-6));
         }
         let mut means = vec![0.0; rows];
         spreads.resize(count * cells, 0.0);
@@ -125,10 +135,8 @@ impl Quadratic {
             for (values, shares) in values.chunks_exact(rows).zip(shares.chunks_exact(rows)) {
                 means.iter_mut().zip(values).zip(shares).for_each(|((sum, x), p)| *sum += x * p);
             }
-            let gaps = means.iter().zip(&truths).map(|(mean, &at)| mean - values[at]);
-            *slope += f64::from(
-                gaps.zip(&design.row_weights).map(|(gap, weight)| gap * weight).sum::<f32>(),
-            );
+            *slope +=
+                design.weighted_sum(means.iter().zip(&truths).map(|(mean, &at)| mean - values[at]));
             let classes = values.chunks_exact(rows).zip(roots.chunks_exact(rows));
             for (spreads, (values, roots)) in spreads.chunks_exact_mut(rows).zip(classes) {
                 for (((spread, x), mean), root) in
