@@ -59,7 +59,9 @@ def unfamiliar(folder: Path) -> None:
         changed = {"fresh": test, "blank": test.assign(**dict.fromkeys(filled, np.nan))} if filled else {"fresh": test}
         for column in numbers:
             changed["times 100"] = test.assign(**{column: 100 * test[column]})[test[column].abs() > 0]
-        results[name] = {kind: 100 * model.decide(rows).unfamiliar.mean() for kind, rows in changed.items()}
+        results[name] = {
+            kind: 100 * np.mean(np.asarray(model.decide(rows).unfamiliar)) for kind, rows in changed.items()
+        }
         results[name] |= {"rows": len(changed.get("times 100", [])), "column": "".join(numbers)}
     table = pd.DataFrame.from_dict(results, orient="index")
     print(table.round(1).to_string(), table.describe().round(2).to_string(), sep="\n")
@@ -74,7 +76,7 @@ def new_class(_: Path) -> None:
         for left_out in np.unique(y):
             model = FusionClassifier(coverage=0.9).fit(train[y != left_out], y[y != left_out])
             decisions = model.decide(test[truth == left_out])
-            shares.append([decisions.unfamiliar.mean(), decisions.rejected.mean()])
+            shares.append([np.mean(np.asarray(decisions.unfamiliar)), decisions.rejected.mean()])
         marked, rejected = 100 * np.array(shares).T
         print(f"{name}: {marked.mean():.0f}% marked, {rejected.mean():.0f}% rejected, at least {rejected.min():.0f}%")
 

@@ -3,7 +3,7 @@
 #![no_main]
 
 use decifuse::ndarray::Array2;
-use decifuse::{Ensemble, Profiles};
+use decifuse::{Ensemble, Profiles, Rule, Settings};
 
 const HEADER: usize = 28;
 
@@ -16,6 +16,8 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let Ok(model) = Ensemble::from_bytes(&file.concat()) else { return };
 
     assert!(Ensemble::from_bytes(&model.to_bytes().unwrap()).is_ok());
+    let coverage = Settings { reject: Rule::Coverage(0.5).into(), ..Settings::default() };
+    let _ = model.retune(&coverage, None);
     let classes = model.classes().count();
     let _ = match model.encoder() {
         Some(encoder) => {

@@ -50,7 +50,7 @@ enum Command {
     Predict(predict::Args),
     Score(score::Args),
     Retune(Box<retune::Args>),
-    Fuse(fuse::Args),
+    Fuse(Box<fuse::Args>),
     Evaluate(Box<evaluate::Args>),
     Compare(compare::Args),
     Inspect(inspect::Args),

@@ -122,7 +122,7 @@ fn held_out(model: &Ensemble) -> Vec<String> {
             percent(it.share),
             percent(error)
         ),
-        None if it.are_copies => "every row has a twin, which is in its own fold".into(),
+        None if it.are_copies => "every row has copies, and they stay in its fold".into(),
         None => "every row has a twin, so no figure is of rows that were never seen".into(),
     }));
     lines.extend(summary.held_out.iter().flat_map(|figures| other_figures(figures, &summary.rule)));

@@ -99,6 +99,9 @@ impl Ensemble {
         };
         if let Some(rows) = held_out {
             let mut figures = measure(&rule, &tuned.policy, rows, seed)?;
+            if figures.rows == 0 {
+                return Err(Error::TooFew("sample"));
+            }
             if let Some(fit) = self.summary.held_out.as_ref().filter(|_| guide.is_none()) {
                 // No rule changes these two, and the kept rows have fitted the confidence.
                 (figures.log_loss, figures.auc) = (fit.log_loss, fit.auc);

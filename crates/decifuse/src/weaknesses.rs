@@ -28,7 +28,7 @@ pub(crate) fn weaknesses(figures: &Figures, classes: &[String], rule: &Rule) -> 
         notes.push(
             match figures.cost {
                 _ if !ranks_well => note(text),
-                Some(_) if 2 * class.rejected > class.rows => {
+                _ if 2 * class.rejected > class.rows => {
                     note(text + "; the rule rejects most of them")
                         .advise("min-recall", "to find it, loosen the rule, or give {}")
                 }

@@ -1,4 +1,4 @@
-use decifuse::{Confidence, Ensemble, Error, FileError, Method, Rule};
+use decifuse::{Confidence, Ensemble, Error, FileError, Method, NewRows, Rule, Settings};
 use rand::RngExt;
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -7,7 +7,10 @@ use crate::{dataset, quick_pool};
 const HEADER: usize = 28;
 
 fn small_model() -> Vec<u8> {
-    let params = Ensemble::params().pool(quick_pool()).confidence(Confidence::Kde);
+    let params = Ensemble::params()
+        .pool(quick_pool())
+        .confidence(Confidence::Kde)
+        .cost([("Iris-setosa", 2.0)]);
     params.fit_table(&dataset("extended/iris")).unwrap().to_bytes().unwrap()
 }
 
@@ -134,6 +137,15 @@ fn an_altered_body_with_a_matching_checksum_never_panics() {
             body[rng.random_range(0..file.len() - HEADER)] =
                 [0, 1, 0x7f, 0xff][rng.random_range(0..4)];
             let model = Ensemble::from_bytes(&with_body(&file, &body));
+            if let Ok(model) = &model {
+                let _ = model
+                    .assess(&NewRows::labelled(data, model))
+                    .map(|it| it.page("", str::to_owned));
+                let _ = model.retune(
+                    &Settings { reject: Rule::Coverage(0.5).into(), ..Settings::default() },
+                    None,
+                );
+            }
             refused += usize::from(model.and_then(|it| it.explain_table(&data.features)).is_err());
         }
         assert!(refused > 0);

@@ -13,7 +13,7 @@ const BROKEN: u8 = 3;
 
 /// Check a model on new rows: its figures and its promise if they have labels, and what has moved
 #[derive(clap::Args)]
-#[command(group = clap::ArgGroup::new("rows").args(["data", "predictions"]).required(true), after_help = "\
+#[command(group = clap::ArgGroup::new("rows").args(["data", "predictions"]).required(true), override_usage = "decifuse score [OPTIONS] <MODEL> <DATA | --predictions <FILE>...>", after_help = "\
 Examples:
   decifuse score model.dfm next-month.csv
   decifuse score model.dfm next-month.csv --importance --report check.html

@@ -3,14 +3,18 @@
 //! Angelopoulos, Bates, Candès, Jordan and Lei, "Learn then Test", 2021. The sequence is fixed
 //! before the calibration rows are read, so stopping at the first failure spends `delta` only once.
 
+use rayon::prelude::*;
+
 use super::binomial::{allowed_failures, at_most, fewest_trials};
-use crate::{HeldOut, Limit, Outcome, Policy, Ranking, RiskPoint, Shortfall};
+use crate::{Decision, HeldOut, Limit, Outcome, Policy, Ranking, Shortfall};
 
 const CANDIDATES: u32 = 50;
 /// A model that meets the target only on a smaller share of the rows is itself the limit.
 const USEFUL_COVERAGE: f64 = 0.1;
 /// The chance of success at which rows are said to be enough.
 const USEFUL_POWER: f64 = 0.8;
+/// The middles of the five fifths of a normal distribution.
+const QUINTILES: [f64; 5] = [-1.28, -0.52, 0.0, 0.52, 1.28];
 const MOST_ROWS_ADVISED: usize = 1_000_000_000;
 
 #[derive(Clone, Copy)]
@@ -19,6 +23,17 @@ pub(super) struct Target {
     pub(super) delta: f64,
     /// The threshold that accepts every row.
     pub(super) loosest: f32,
+}
+
+/// A row's decision, label and weight.
+type Judged = (Decision, usize, f32);
+
+/// A threshold, and what it does on the guide's rows.
+struct Candidate {
+    threshold: f32,
+    outcome: Outcome,
+    /// The best guess at its true error.
+    error: f64,
 }
 
 impl Target {
@@ -33,32 +48,62 @@ impl Target {
         let by_answer = |rows| {
             let mut judged = vec![Vec::new(); classes];
             start.judge(rows).for_each(|row| judged[row.0.class].push(row));
-            Vec::from_iter(judged.into_iter().map(|rows| Ranking::rank(rows.into_iter())))
+            judged
         };
         let (guide, calibration) = (by_answer(guide), by_answer(calibration));
         let target = Self { delta: self.delta / classes as f64, ..self };
         let certify = |class: usize| {
-            let threshold = target.certify(&guide[class], &calibration[class]);
+            let threshold =
+                target.certify(&guide[class], &Ranking::rank(calibration[class].iter().copied()));
             threshold.map_err(|shortfall| Shortfall { class: Some(class), ..shortfall })
         };
-        (0..classes).map(certify).collect()
+        (0..classes).into_par_iter().map(certify).collect()
     }
 
-    pub(super) fn certify(self, guide: &Ranking, calibration: &Ranking) -> Result<f32, Shortfall> {
-        let quantile = |step| guide.at_coverage(f64::from(step) / f64::from(CANDIDATES));
-        let mut candidates: Vec<_> = (1..=CANDIDATES).map(quantile).collect();
-        candidates.dedup();
-        // New rows may be less confident than any seen, so the last candidate takes everything.
-        candidates.push(RiskPoint { threshold: self.loosest, ..quantile(CANDIDATES) });
+    pub(super) fn certify(self, guide: &[Judged], calibration: &Ranking) -> Result<f32, Shortfall> {
+        let candidates = self.candidates(guide);
         self.loosest_threshold(&candidates, calibration)
             .ok_or_else(|| self.shortfall(&candidates, calibration))
     }
 
-    fn loosest_threshold(self, candidates: &[RiskPoint], calibration: &Ranking) -> Option<f32> {
-        let powers = candidates.iter().map(|point| {
-            let Outcome { accepted, mistakes, .. } = point.outcome;
-            let error = (mistakes + 0.5) / (accepted + 1.0);
-            self.power(point.outcome.coverage() * calibration.rows(), error)
+    fn candidates(self, guide: &[Judged]) -> Vec<Candidate> {
+        let ranking = Ranking::rank(guide.iter().copied());
+        let quantile =
+            |step| ranking.at_coverage(f64::from(step) / f64::from(CANDIDATES)).threshold;
+        let mut thresholds: Vec<f32> = (1..=CANDIDATES).map(quantile).collect();
+        thresholds.dedup();
+        // New rows may be less confident than any seen, so the last candidate takes everything.
+        thresholds.push(self.loosest);
+
+        // The mistakes that the confidences foretell, among the rows that each threshold adds.
+        let (mut added, mut foretold) = (vec![0.0; thresholds.len() + 1], 0.0);
+        for (decision, _, weight) in guide {
+            let first = thresholds.partition_point(|&threshold| threshold > decision.certainty);
+            added[first] += f64::from(weight * (1.0 - decision.confidence));
+        }
+        let candidate = |(threshold, added)| {
+            let outcome @ Outcome { accepted, mistakes, .. } = ranking.at_threshold(threshold);
+            foretold += added;
+            // A count of few mistakes has lucky dips, which the confidences smooth out. They may be
+            // miscalibrated, so they move it by a standard error at most.
+            let noise = (mistakes + 1.0).sqrt();
+            let smoothed = mistakes + ((foretold - mistakes) / 2.0).clamp(-noise, noise);
+            Candidate { threshold, outcome, error: (smoothed + 0.5) / (accepted + 1.0) }
+        };
+        thresholds.into_iter().zip(added).map(candidate).collect()
+    }
+
+    fn loosest_threshold(self, candidates: &[Candidate], calibration: &Ranking) -> Option<f32> {
+        // Power rises and falls with each row accepted, and their number is not known beforehand.
+        let powers = candidates.iter().map(|Candidate { outcome, error, .. }| {
+            let (rows, share) = (calibration.rows(), outcome.coverage());
+            let spread = (rows * share * (1.0 - share) * (1.0 + rows / outcome.rows.max(1.0)))
+                .max(0.0)
+                .sqrt();
+            QUINTILES
+                .iter()
+                .map(|z| self.power((rows * share + z * spread).min(rows), *error))
+                .sum::<f64>()
         });
         let (start, _) = powers.enumerate().max_by(|a, b| a.1.total_cmp(&b.1))?;
         let thresholds = candidates[start..].iter().map(|point| point.threshold);
@@ -75,7 +120,7 @@ impl Target {
         allowed.map_or(0.0, |allowed| at_most(allowed as f64, accepted.floor(), true_error))
     }
 
-    fn shortfall(self, candidates: &[RiskPoint], calibration: &Ranking) -> Shortfall {
+    fn shortfall(self, candidates: &[Candidate], calibration: &Ranking) -> Shortfall {
         // The calibration rows can certify nothing now, so they may as well inform the advice.
         let pooled = candidates.iter().map(|point| {
             let mut outcome = point.outcome;

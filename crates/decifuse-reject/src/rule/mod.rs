@@ -198,8 +198,8 @@ impl Rule {
             Self::Cost(cost) if start.costs.is_some() => Acceptance::Threshold(-cost as f32),
             Self::Cost(cost) => Acceptance::Threshold((1.0 - cost) as f32),
             Self::MaxError { error, delta } => {
-                let [calibration, guide] =
-                    [calibration?, held_out?].map(|it| Ranking::under(&start, it));
+                let (calibration, guide) =
+                    (Ranking::under(&start, calibration?), Vec::from_iter(start.judge(held_out?)));
                 let threshold = Target { error, delta, loosest }.certify(&guide, &calibration);
                 Acceptance::Threshold(threshold.map_err(|it| Error::Uncertified(Box::new(it)))?)
             }

@@ -3,7 +3,6 @@
 
 use std::collections::BTreeMap;
 
-use foldhash::HashMap;
 use rayon::prelude::*;
 
 use super::cells::Cells;
@@ -34,15 +33,20 @@ pub(crate) struct Twins {
 
 /// The twins of each row. Rows of different groups are never twins.
 pub(super) fn twins(keys: &[u64], groups: Option<&[usize]>) -> Vec<Twins> {
-    let mut firsts = HashMap::with_capacity_and_hasher(keys.len(), Default::default());
-    let mut counts = vec![0; keys.len()];
-    let first = |(row, &key): (usize, &u64)| {
-        let first = *firsts.entry((key, groups.map(|groups| groups[row] as u32))).or_insert(row);
-        counts[first] += 1;
-        Twins { key, first, count: 0 }
-    };
-    let mut twins: Vec<Twins> = keys.iter().enumerate().map(first).collect();
-    twins.iter_mut().for_each(|it| it.count = counts[it.first]);
+    let mut twins =
+        Vec::from_iter(keys.iter().enumerate().map(|(first, &key)| Twins { key, first, count: 1 }));
+    // Sorting is quicker than a hash table that does not fit in the cache.
+    let mut order = Vec::from_iter(keys.iter().copied().zip(0..));
+    order.par_sort_unstable_by_key(|&(key, _): &(u64, usize)| key);
+    let group = |row: usize| groups.map(|groups| groups[row]);
+    for equal in order.chunk_by_mut(|a, b| a.0 == b.0).filter(|rows| rows.len() > 1) {
+        equal.sort_unstable_by_key(|&(_, row)| (group(row), row));
+        for rows in equal.chunk_by(|a, b| group(a.1) == group(b.1)) {
+            let (key, first) = rows[0];
+            rows.iter()
+                .for_each(|&(_, row)| twins[row] = Twins { key, first, count: rows.len() as u32 });
+        }
+    }
     twins
 }
 
