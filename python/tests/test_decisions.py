@@ -62,8 +62,9 @@ def test_assess_agrees_with_scikit_learn_and_with_the_command_line(pool, command
         (ours.figures["classes"][0]["precision"], metrics.precision_score(truth, answers, **of_bad)),
     ]:
         assert figure["value"] == pytest.approx(expected, abs=1e-5)
-    assert model.assess(new.assign(debt=1 - new.debt), truth).holds is False
-    assert FusionClassifier.load(tmp_path / "m").assess(pl.from_dict(new.to_dict("list"))).holds is None
+    assert model.assess(new.assign(debt=1 - new.debt), truth, sample_weight=weights).holds is False
+    with pytest.warns(UserWarning, match="no weights.*sample_weight="):
+        assert FusionClassifier.load(tmp_path / "m").assess(pl.from_dict(new.to_dict("list")), truth).holds is None
 
 
 def test_rows_with_no_label_count_only_toward_coverage(pool):
