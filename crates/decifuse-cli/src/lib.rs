@@ -8,6 +8,7 @@ mod commands;
 mod console;
 mod new_rows;
 mod options;
+mod output;
 mod rows;
 mod summary;
 

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use decifuse::{Ensemble, Error, NewRows, Note, NoteKind, Profiles, ReadOptions};
-use decifuse_data::{Batches, Beside, Input, NewLabels, PredictionReader};
+use decifuse_data::{Batches, Beside, Input, NewLabels, PredictionReader, Table};
 
 use crate::options::Format;
 
@@ -59,17 +59,17 @@ impl Labelled {
         let (mut batches, summary) = (open_table(data, model, &options)?, model.summary());
         let has_labels = batches
             .label(model.classes(), [&summary.target, &summary.weight].map(Option::as_deref))?;
-        let mut whole =
-            (portion == Portion::Whole).then(|| batches.read_all().map(|(table, _)| table));
-        while let Some(table) =
-            if portion == Portion::Whole { whole.take() } else { batches.next() }
-        {
-            let Beside { labels, weights, .. } = batches.beside();
-            take(&NewRows {
-                labels: labels.clone(),
-                weights: weights.as_deref(),
-                ..NewRows::from(&table?)
-            })?;
+        let mut show = |table: Table, Beside { labels, weights, .. }: &Beside| {
+            let (labels, weights) = (labels.clone(), weights.as_deref());
+            take(&NewRows { labels, weights, ..NewRows::from(&table) })
+        };
+        match portion {
+            Portion::Whole => show(batches.read_all()?.0, batches.beside())?,
+            Portion::Batches => {
+                while let Some(table) = batches.next() {
+                    show(table?, batches.beside())?;
+                }
+            }
         }
         let mut notes = batches.notes();
         let name = summary.target.as_ref().map(|name| format!(", as no column is called {name:?}"));

@@ -83,7 +83,7 @@ fn rule(model: &Ensemble) -> String {
         }
         (_, Acceptance::Recall { cut, .. }) => format!(": answer it from a probability of {cut}"),
     };
-    let unfamiliar = model.marks_unfamiliar() && policy.rejects_unfamiliar;
+    let unfamiliar = model.rejects_unfamiliar();
     format!(
         "{}{how}{}",
         rule.describe(classes),

@@ -201,18 +201,12 @@ impl Policy {
         &'a self,
         rows: &'a HeldOut<'_>,
     ) -> impl Iterator<Item = (Decision, usize, f32)> + 'a {
-        rows.scores().iter().zip(rows.labels()).enumerate().map(|(row, (probabilities, &label))| {
-            let is_unfamiliar = rows.is_unfamiliar(row);
-            (
-                self.decide(RowFacts { probabilities, is_blank: false, is_unfamiliar }),
-                label,
-                rows.weight(row),
-            )
-        })
+        let judge = |(at, (row, label))| (self.decide(row), label, rows.weight(at));
+        rows.facts().enumerate().map(judge)
     }
 
     #[inline]
-    fn bars(&self, row: RowFacts) -> bool {
+    pub(crate) fn bars(&self, row: RowFacts) -> bool {
         row.is_blank || (row.is_unfamiliar && self.rejects_unfamiliar)
     }
 }
@@ -267,6 +261,18 @@ serde_as_parts!(Policy);
 impl<'a, Row: AsRef<[f32]> + ?Sized> From<&'a Row> for RowFacts<'a> {
     fn from(probabilities: &'a Row) -> Self {
         Self { probabilities: probabilities.as_ref(), is_blank: false, is_unfamiliar: false }
+    }
+}
+
+impl HeldOut<'_> {
+    /// What is known of each row, and its label.
+    pub(crate) fn facts(&self) -> impl Iterator<Item = (RowFacts<'_>, usize)> {
+        self.scores().iter().zip(self.labels()).enumerate().map(|(row, (probabilities, &label))| {
+            (
+                RowFacts { probabilities, is_blank: false, is_unfamiliar: self.is_unfamiliar(row) },
+                label,
+            )
+        })
     }
 }
 

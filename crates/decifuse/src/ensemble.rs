@@ -90,8 +90,7 @@ impl Ensemble {
     /// Predicts from the profiles of the members that it was fitted on, in the same order.
     pub fn predict_profiles<'a>(&self, profiles: impl Into<Batch<'a>>) -> Result<Predictions> {
         // A selector may be given its features with the profiles.
-        let needs_table =
-            self.pool.is_some() || (self.familiarity.is_some() && self.policy.rejects_unfamiliar);
+        let needs_table = self.pool.is_some() || self.rejects_unfamiliar();
         self.check_inputs(!needs_table, true)?;
         self.decide(profiles.into(), None)
     }
@@ -214,7 +213,12 @@ impl Ensemble {
     /// Whether it cannot decide without features: for its own members, for a selector, or to reject
     /// unfamiliar rows.
     pub fn needs_features(&self) -> bool {
-        self.reads_features() || (self.familiarity.is_some() && self.policy.rejects_unfamiliar)
+        self.reads_features() || self.rejects_unfamiliar()
+    }
+
+    /// Whether it can tell unfamiliar rows, and rejects them.
+    pub fn rejects_unfamiliar(&self) -> bool {
+        self.marks_unfamiliar() && self.policy.rejects_unfamiliar
     }
 
     fn reads_features(&self) -> bool {

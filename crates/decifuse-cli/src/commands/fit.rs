@@ -1,14 +1,13 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use decifuse::{Dataset, EnsembleParams, LabelledProfiles, Settings};
-use decifuse_data::{OutputFile, check_not_input};
 use decifuse_experiment::Variant;
 
 use crate::console::Console;
 use crate::options::{Columns, Saved, combiner_help, one_combiner};
-use crate::summary;
+use crate::{output, summary};
 
 /// Fit a model on a labelled table, or on the saved predictions of your own models
 #[derive(clap::Args)]
@@ -40,22 +39,10 @@ pub struct Args {
 
 pub fn run(args: &Args, seed: Option<u64>, console: &Console) -> Result<()> {
     let Saved { predictions, labels } = &args.saved;
-    ensure!(
-        args.output.as_os_str() != "-",
-        "the summary goes to standard output, so give the model a file"
-    );
-    check_not_input(
-        &args.output,
-        (predictions
-            .iter()
-            .chain(&args.data)
-            .chain(labels)
-            .chain(&args.pool)
-            .map(PathBuf::as_path))
-        .chain(args.settings.costs.file()),
-    )?;
+    let inputs = predictions.iter().chain(&args.data).chain(labels).chain(&args.pool);
+    let inputs = inputs.map(PathBuf::as_path).chain(args.settings.costs.file());
     // Opened first, so that a wrong folder is found before a long fit.
-    let output = OutputFile::create(&args.output)?;
+    let output = output::create_model(&args.output, inputs)?;
 
     let bar = console.bar()?;
     let shared = Settings { pool: args.pool.clone(), seed, ..args.settings.clone() };

@@ -1,12 +1,11 @@
 use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use decifuse::{CostOptions, Ensemble, RejectOptions, Settings};
-use decifuse_data::{OutputFile, check_not_input};
 
 use crate::console::Console;
 use crate::new_rows::{Labelled, Portion};
-use crate::summary;
+use crate::{output, summary};
 
 /// Give a model another reject rule or other costs, without fitting its members again
 #[derive(clap::Args)]
@@ -39,15 +38,9 @@ pub struct Args {
 
 pub fn run(args: &Args, seed: Option<u64>, console: &Console) -> Result<()> {
     let &Args { answer_unfamiliar, independent_rows, .. } = args;
-    ensure!(
-        args.output.as_os_str() != "-",
-        "the summary goes to standard output, so give the model a file"
-    );
-    check_not_input(
-        &args.output,
-        args.rows.files().map(PathBuf::as_path).chain(args.costs.file()),
-    )?;
-    let (model, output) = (Ensemble::load(&args.model)?, OutputFile::create(&args.output)?);
+    let inputs = args.rows.files().map(PathBuf::as_path).chain(args.costs.file());
+    let output = output::create_model(&args.output, inputs)?;
+    let model = Ensemble::load(&args.model)?;
     let (reject, costs) = (args.reject.clone(), args.costs.clone());
     let changes = Settings {
         reject,

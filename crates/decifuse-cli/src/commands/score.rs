@@ -1,12 +1,12 @@
 use std::io::Write;
 use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use decifuse::Ensemble;
-use decifuse_data::{OutputFile, check_not_input};
 
 use crate::console::{Console, flag};
 use crate::new_rows::{Labelled, Portion};
+use crate::output;
 
 /// The exit code where the rows show the model's guarantee to be broken.
 const BROKEN: u8 = 3;
@@ -36,12 +36,8 @@ pub struct Args {
 pub fn run(args: &Args, seed: u64, console: &Console) -> Result<u8> {
     let model = Ensemble::load(&args.model)?;
     let create = |path: &PathBuf| {
-        ensure!(
-            path.as_os_str() != "-",
-            "the figures go to standard output, so give the report a file"
-        );
-        check_not_input(path, args.rows.files().chain([&args.model]))?;
-        Ok(OutputFile::create(path)?)
+        let if_taken = "the figures go to standard output, so give the report a file";
+        output::create(path, args.rows.files().chain([&args.model]), if_taken)
     };
     let report = args.report.as_ref().map(create).transpose()?;
 

@@ -64,7 +64,8 @@ impl Definition for NaiveBayes {
                 }));
             }
         }
-        let priors = sizes.iter().map(|&size| log_share(size, sizes.iter().sum())).collect();
+        let total = sizes.iter().sum();
+        let priors = sizes.iter().map(|&size| log_share(size, total)).collect();
         Ok(Built::all(LogTables { priors, likelihoods }))
     }
 

@@ -5,7 +5,7 @@
 
 use super::binomial::{allowed_failures, fewest_trials};
 use crate::policy::BARRED;
-use crate::{Error, HeldOut, Policy, RecallShortfall, Result};
+use crate::{Error, HeldOut, Policy, RecallShortfall, Result, RowFacts};
 
 /// The highest of the class's calibration scores that misses few enough of them.
 pub(super) fn cut(
@@ -16,11 +16,9 @@ pub(super) fn cut(
     delta: f64,
 ) -> Result<f32> {
     // A row that is rejected as unfamiliar is missed at any cut.
-    let score = |(row, (decision, label, _)): (&[f32], (crate::Decision, usize, f32))| {
-        (label == class).then(|| if decision.certainty == BARRED { BARRED } else { row[class] })
-    };
-    let mut scores: Vec<f32> =
-        calibration.scores().iter().zip(start.judge(calibration)).filter_map(score).collect();
+    let score = |row: RowFacts| if start.bars(row) { BARRED } else { row.probabilities[class] };
+    let of_class = calibration.facts().filter(|&(_, label)| label == class);
+    let mut scores: Vec<f32> = of_class.map(|(row, _)| score(row)).collect();
     scores.sort_unstable_by(f32::total_cmp);
     let cut = |recall: f64| {
         let misses = allowed_failures(scores.len(), 1.0 - recall, delta)?;

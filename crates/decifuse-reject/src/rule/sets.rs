@@ -3,7 +3,6 @@
 //! Sadinle, Lei and Wasserman, "Least Ambiguous Set-Valued Classifiers with Bounded Error Levels",
 //! JASA 2019. The score `1 − p` would round small probabilities together, so `p` is compared itself.
 
-use crate::policy::BARRED;
 use crate::{HeldOut, Policy};
 
 /// For each class, the least probability that puts it in a set.
@@ -15,9 +14,9 @@ pub(super) fn cuts(
 ) -> Vec<f32> {
     let classes = calibration.scores().classes();
     let mut of_true_class = vec![Vec::new(); classes];
-    for (row, (decision, label, _)) in calibration.scores().iter().zip(start.judge(calibration)) {
+    for (row, label) in calibration.facts() {
         // An unfamiliar row's set holds every class, at any cut.
-        of_true_class[label].push(if decision.certainty == BARRED { 1.0 } else { row[label] });
+        of_true_class[label].push(if start.bars(row) { 1.0 } else { row.probabilities[label] });
     }
     if per_class {
         of_true_class.into_iter().map(|probabilities| cut(probabilities, level)).collect()

@@ -36,23 +36,23 @@ impl Assessment {
             (self.rule.describe(self.classes.names()), count(self.figures.rows as usize, "row"));
         let first = match (self.promise, self.figures.labelled_rows) {
             (Some(promise), _) => {
-                let figure = match self.rule {
-                    Rule::MinRecall { .. } => "recall",
-                    Rule::Sets { .. } => "sets' hit rate",
-                    _ => "error when answered",
+                let (observed, promised) = (promise.observed, promise.promised);
+                let (figure, is_kept) = match self.rule {
+                    Rule::MinRecall { .. } => ("recall", observed >= promised),
+                    Rule::Sets { .. } => ("sets' hit rate", observed >= promised),
+                    _ => ("error when answered", observed <= promised),
                 };
                 let class =
                     promise.class.map(|class| format!(" for {:?}", self.classes.names()[class]));
-                let is_kept = (promise.observed <= promise.promised) == figure.starts_with("error");
                 let verdict = match promise.holds {
-                    true if is_kept || promise.observed == promise.promised => "holds",
+                    true if is_kept => "holds",
                     true => "holds as far as these rows can tell",
                     false => "is broken",
                 };
                 format!(
                     "The promise ({rule}) {verdict}: the {figure}{} is {} ({}).",
                     class.unwrap_or_default(),
-                    percent(promise.observed),
+                    percent(observed),
                     p_value(promise.p_value)
                 )
             }

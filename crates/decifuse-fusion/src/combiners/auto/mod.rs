@@ -5,7 +5,7 @@ mod newton;
 
 use std::sync::Arc;
 
-use decifuse_numeric::folds;
+use decifuse_numeric::{folds, pick};
 use ndarray::{Array1, Array2};
 use rand::RngExt;
 use rayon::prelude::*;
@@ -135,7 +135,7 @@ fn part_errors(
     if let Some(pool) = pool {
         pool.probabilities(&block, &mut parts[2]);
     }
-    let labels: Vec<_> = rows.iter().map(|&row| reference.labels()[row]).collect();
+    let labels = pick(reference.labels(), rows);
     let parts = Profiles::trusted(parts.map(Into::into).into(), block.classes);
     let weights = reference.weights_of(rows);
     Errors::of(&Reference::new(&parts, &labels)?.with_weights(weights.as_deref())?)
