@@ -445,3 +445,24 @@ fn a_report_replaces_only_what_a_run_wrote() {
     folder.write("out/report.md", "edited");
     folder.refuses(&evaluate("iris.csv"), &["out/report.md"]);
 }
+
+#[test]
+fn labels_whose_empty_lines_could_shift_them_are_refused_as_at_fit() {
+    let folder = faults();
+    let write = |name: &str, header: &str, cells: [&str; 2], gap_after: usize| {
+        let line =
+            |row: usize| cells[row % 2].to_owned() + if row == gap_after { "\n" } else { "" };
+        folder.write(name, &table(header, 40, line));
+    };
+    write("same.csv", "label", ["0", "1"], 5);
+    write("other.csv", "label", ["0", "1"], 20);
+    let (old, new) = ([".2", ".7"], [".3", ".8"]);
+    for (command, member) in
+        [("fit -o m", old), ("score m", new), ("retune m --coverage 0.9 -o n", new)]
+    {
+        write("member.csv", "p", member, 5);
+        let line = |labels| format!("{command} --predictions member.csv --labels {labels}");
+        folder.run(&line("same.csv"));
+        folder.refuses(&line("other.csv"), &["other.csv", "empty lines in other places"]);
+    }
+}

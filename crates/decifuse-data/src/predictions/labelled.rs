@@ -8,7 +8,7 @@ use ndarray::{Array3, Axis};
 use super::agreement::Known;
 use super::ids::Ids;
 use super::labels_file::LabelsFile;
-use super::{PredictionReader, lengths, unequal};
+use super::{PredictionReader, lengths};
 use crate::error::{Place, Result, in_file};
 use crate::read::cells::Chunk;
 use crate::spelling::names;
@@ -64,17 +64,7 @@ impl LabelledPredictions {
             None => ids = label_ids.is_some().then(|| more.clone()),
         })?;
         let rows = profiles.len_of(Axis(1));
-        if rows != label_rows {
-            return Err(unequal(
-                &name,
-                label_rows as u64,
-                &predictions.sources[0].file,
-                rows as u64,
-            ));
-        }
-        let members =
-            predictions.sources.iter().map(|source| (source.file.as_str(), source.gaps()));
-        lengths::require_same_gaps(members.chain([(&*name, gaps)]))?;
+        lengths::require_pairs(&predictions, &name, label_rows, gaps)?;
         let mut kept = data.input_rows.clone();
         if let (Some(ids), Some(label_ids)) = (&ids, &label_ids)
             && let Err(mismatch) = label_ids.require_same(ids, 0)

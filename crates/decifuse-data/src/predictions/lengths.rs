@@ -1,6 +1,7 @@
 //! What the files' lengths say about their first rows and their empty lines.
 
 use super::source::Source;
+use super::{PredictionReader, unequal};
 use crate::error::Result;
 use crate::read::{Expect, Gaps, HeaderDoubt, Mode, Reader};
 use crate::{ErrorKind, Input, ReadOptions};
@@ -54,6 +55,20 @@ pub(super) fn settle_headers(
         }
     }
     Ok(labels_have_header)
+}
+
+/// Fails unless the `members`, read to their end, pair up with the `rows` of a `file` of labels.
+pub(super) fn require_pairs(
+    members: &PredictionReader,
+    file: &str,
+    rows: usize,
+    gaps: Gaps,
+) -> Result<()> {
+    if rows as u64 != members.rows {
+        return Err(unequal(file, rows as u64, &members.sources[0].file, members.rows));
+    }
+    let theirs = members.sources.iter().map(|source| (source.file.as_str(), source.gaps()));
+    require_same_gaps(theirs.chain([(file, gaps)]))
 }
 
 /// Refuses files of equal length whose lengths would agree too if their empty lines were rows, and

@@ -8,15 +8,17 @@ use decifuse_numeric::pick;
 use super::agreement::Known;
 use super::ids::Ids;
 use super::labels_file::LabelsFile;
-use super::{PredictionReader, unequal};
+use super::{PredictionReader, lengths};
 use crate::beside::{Beside, BesideColumns};
 use crate::error::{Result, in_file};
+use crate::read::Gaps;
 use crate::{Classes, Input, ReadOptions};
 
 /// The labels and weights of the rows that a [`PredictionReader`] gives, matched by position or by id.
 pub struct NewLabels {
     file: String,
     all: Beside,
+    gaps: Gaps,
     ids: Option<Ids>,
     /// Once the orders differ: the row of each id that is not yet taken.
     left: Option<HashMap<String, usize>>,
@@ -47,7 +49,18 @@ impl NewLabels {
             .chain(columns.unknown.note().map(|it| it.within(&name)))
             .collect();
         let ids = file.ids(|row| all.labels[row].is_none());
-        Ok((reader, Self { file: name, all, ids, left: None, taken: 0, notes }))
+        Ok((
+            reader,
+            Self {
+                file: name,
+                all,
+                gaps: file.reader.schema.gaps,
+                ids,
+                left: None,
+                taken: 0,
+                notes,
+            },
+        ))
     }
 
     /// Those of the block that `reader` gave last.
@@ -75,10 +88,7 @@ impl NewLabels {
 
     /// Checks that `reader`, which is at its end, had a row for each label, and gives the notes.
     pub fn finish(&self, reader: &PredictionReader) -> Result<Vec<Note>> {
-        let rows = self.all.labels.len() as u64;
-        if rows != reader.rows {
-            return Err(unequal(&self.file, rows, &reader.sources[0].file, reader.rows));
-        }
+        lengths::require_pairs(reader, &self.file, self.all.labels.len(), self.gaps)?;
         let text = "its rows are in another order, and are matched by id";
         let matched =
             self.left.as_ref().map(|_| Note::new(NoteKind::Matching, text).within(&self.file));
