@@ -24,10 +24,16 @@ MODELS = [
         False,
     ),
     (
-        'kind = "boosting"\nmax-rounds = 5\npatience = 0\nmax-leaves = 4\nmin-leaf = 10\n'
+        'kind = "boosting"\nmax-rounds = 5\npatience = 0\nmax-leaves = 4\nmin-leaf = 1\n'
         "feature-share = 1.0\npenalty = 0.0",
-        HistGradientBoostingClassifier(max_iter=5, max_leaf_nodes=4, min_samples_leaf=10),
+        HistGradientBoostingClassifier(max_iter=5, max_leaf_nodes=4, min_samples_leaf=1),
         True,
+    ),
+    # We judge a leaf's rows by their curvature, which is exact where all rows have the same.
+    (
+        'kind = "boosting"\nmax-rounds = 1\npatience = 0\nmax-leaves = 12\nmin-leaf = 10\nfeature-share = 1.0',
+        HistGradientBoostingClassifier(max_iter=1, max_leaf_nodes=12, min_samples_leaf=10),
+        False,
     ),
     ('kind = "logistic"\nc = 0.5', LogisticRegression(C=0.5, tol=1e-9), True),
     ('kind = "gaussian"\nshrinkage = 1e-9', QuadraticDiscriminantAnalysis(solver="eigen"), False),
