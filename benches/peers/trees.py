@@ -1,4 +1,4 @@
-"""Times scikit-learn's trees, forests, boosting, bagging and logistic regression."""
+"""Times scikit-learn's trees, forests, bagging and logistic regression."""
 
 import warnings
 from collections.abc import Iterator
@@ -21,7 +21,7 @@ Array = NDArray[Any]
 
 
 def data_sets() -> Iterator[tuple[str, Array, Array, int]]:
-    """Yield each name, features and labels, with the trees or rounds to fit on them."""
+    """Yield each name, features and labels, with the trees to fit on them."""
     for suite, name, trees in [
         ("paper", "pima", 100),
         ("paper", "ring", 30),
@@ -56,14 +56,11 @@ def learners(trees: int, columns: int) -> dict[str, list[Any]]:
     """Return the models that do the work of each of our learners."""
     tree = partial(DecisionTreeClassifier, min_samples_leaf=5)
     is_wide = columns > 1000
-    rounds = 2 if is_wide else trees
     quadratic = QuadraticDiscriminantAnalysis(solver="eigen", shrinkage=0.01)
-    boosting = ensemble.HistGradientBoostingClassifier(max_iter=rounds, early_stopping=False)
     return {
         "four trees": [tree(criterion=c, max_depth=d) for c in ("gini", "entropy") for d in (4, 8)],
         "forest": [ensemble.RandomForestClassifier(trees)],
         "extra-trees": [ensemble.ExtraTreesClassifier(trees)],
-        "boosting": [boosting],
         "bagging": [ensemble.BaggingClassifier(tree(max_depth=8), 5, max_features=0.5)],
         "gaussian": [GaussianNB() if is_wide else quadratic],
         "logistic": [LogisticRegression()],

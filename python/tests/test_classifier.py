@@ -1,4 +1,5 @@
 import io
+import pickle
 import signal
 import subprocess
 import sys
@@ -120,3 +121,21 @@ except KeyboardInterrupt:
             assert child.communicate(timeout=30)[0] == "stopped\n"
         finally:
             child.kill()
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("pool", ["quick", "standard", "thorough"])
+def test_a_frame_of_text_dates_and_many_categories_is_learnt(pool):
+    random = np.random.default_rng(0)
+    is_complaint, shop = random.random(900) < 0.5, random.integers(0, 40, 900)
+    words = np.where(is_complaint, "broken", "lovely")
+    frame = pd.DataFrame(
+        {
+            "remark": [f"order {row} was {word}" for row, word in enumerate(words)],
+            "when": pd.Timestamp("2024-01-01") + pd.to_timedelta(random.integers(0, 300, 900), "D"),
+            "shop": pd.Categorical(shop),
+        }
+    )
+    labels = is_complaint & (frame["when"].dt.day_of_week < 5) & (shop % 8 != 0)
+    model = FusionClassifier(pool=pool).fit(frame[:600], labels[:600])
+    assert pickle.loads(pickle.dumps(model)).score(frame[600:], labels[600:]) > 0.95

@@ -1,11 +1,10 @@
-//! Times trees, forests, boosting, bagging and logistic regression, at their peers' settings.
+//! Times trees, forests, bagging and logistic regression, at their peers' settings.
 
 use std::fs::{self, File};
 
 use decifuse_benches::{folder, seconds, time};
 use decifuse_learners::{
-    Bagging, Boosting, Cart, Criterion, Entry, Forest, Gaussian, Logistic, Pool, Seed, Spec,
-    TrainingSet,
+    Bagging, Cart, Criterion, Entry, Forest, Gaussian, Logistic, Pool, Seed, Spec, TrainingSet,
 };
 use ndarray::{Array0, Array1, Array2, s};
 use ndarray_npy::NpzReader;
@@ -33,7 +32,7 @@ fn main() -> anyhow::Result<()> {
                 let row = features.slice(s![..1, ..]);
                 time(&format!("{learner} one row {name}"), || fitted.predict(row));
             }
-            if name == "letter" && matches!(learner, "forest" | "extra-trees" | "boosting") {
+            if name == "letter" && matches!(learner, "forest" | "extra-trees") {
                 let seconds = two_threads.install(|| seconds(fit));
                 println!("{learner} fit {name}\tdecifuse:2\t{seconds:e}");
             }
@@ -42,24 +41,15 @@ fn main() -> anyhow::Result<()> {
     Ok(())
 }
 
-fn learners(trees: usize, columns: usize) -> [(&'static str, Entry); 7] {
+fn learners(trees: usize, columns: usize) -> [(&'static str, Entry); 6] {
     let is_wide = columns > 1000;
     let criterion = vec![Criterion::Gini, Criterion::Entropy];
     let forest = |random_cuts| Spec::Forest(Forest { trees, random_cuts, ..Forest::default() });
-    let boosting = Boosting {
-        max_rounds: if is_wide { 2 } else { trees },
-        patience: 0,
-        max_leaves: 31,
-        min_leaf: 20,
-        feature_share: 1.0,
-        ..Boosting::default()
-    };
     let bagging = Bagging { bags: 5, feature_share: 0.5, ..Bagging::default() };
     [
         ("four trees", Spec::Tree(Cart { criterion, depth: vec![4, 8], min_leaf: 5 }).into()),
         ("forest", forest(false).into()),
         ("extra-trees", forest(true).into()),
-        ("boosting", Spec::Boosting(boosting).into()),
         ("bagging", Entry::from(Spec::Tree(Cart::default())).bagged(bagging)),
         ("gaussian", Spec::Gaussian(Gaussian { naive: is_wide, ..Gaussian::default() }).into()),
         ("logistic", Spec::Logistic(Logistic::default()).into()),

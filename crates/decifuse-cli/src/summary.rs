@@ -11,7 +11,18 @@ use crate::console::{Console, flag};
 /// More names than this are cut short.
 const MOST_NAMES: usize = 12;
 
+/// What `inspect` prints: the summary, and how the pool was sized.
+pub fn print_with_sizing(model: &Ensemble, console: &Console) -> Result<()> {
+    let sizing = model.summary().sizing.iter().map(|note| format!("\n  {note}"));
+    let sizing = Some(String::from_iter(sizing)).filter(|lines| !lines.is_empty());
+    print_parts(model, sizing.map(|lines| format!("\nsizing{lines}")), console)
+}
+
 pub fn print(model: &Ensemble, console: &Console) -> Result<()> {
+    print_parts(model, None, console)
+}
+
+fn print_parts(model: &Ensemble, last: Option<String>, console: &Console) -> Result<()> {
     console.notes(&model.summary().notes);
     console.result(&model.overview(flag), || {
         let (figures, names) = (model.summary().held_out.as_ref(), model.classes().names());
@@ -19,7 +30,7 @@ pub fn print(model: &Ensemble, console: &Console) -> Result<()> {
             class_table("class (held out)", it, names, |share| percent(share.value)).to_string()
         });
         let parts = [settings(model), members(model).to_string()].into_iter().chain(classes);
-        Vec::from_iter(parts.chain([held_out(model).join("\n")])).join("\n")
+        Vec::from_iter(parts.chain([held_out(model).join("\n")]).chain(last)).join("\n")
     })
 }
 

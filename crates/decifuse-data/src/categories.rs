@@ -21,6 +21,31 @@ impl Categories {
         }
         counts
     }
+
+    /// Whether these rows hold free text: mostly cells that come once, and have several words.
+    pub fn are_text(&self, rows: impl IntoIterator<Item = usize>) -> bool {
+        const FEWEST_TEXTS: usize = 10;
+        const SAMPLE: usize = 200;
+
+        let counts = self.counts(rows);
+        let lone =
+            Vec::from_iter(self.names.iter().zip(&counts).filter(|it| *it.1 == 1).map(|it| it.0));
+        let sample = lone.iter().step_by(lone.len() / SAMPLE + 1);
+        lone.len() >= FEWEST_TEXTS
+            && 2 * lone.len() > counts.iter().sum()
+            && 3 * sample.clone().filter(|name| is_phrase(name)).count() > sample.count()
+    }
+}
+
+/// Whether it has two words, or several characters of a script that is written without spaces.
+fn is_phrase(text: &str) -> bool {
+    let is_word = |word: &&str| {
+        word.chars().filter(|it| it.is_alphabetic()).count() >= 2
+            && !word.contains(|it: char| it.is_ascii_digit())
+    };
+    let is_unspaced = |it: &char| matches!(it, '\u{e00}'..='\u{109f}' | '\u{3040}'..='\u{9fff}');
+    text.split_whitespace().filter(is_word).nth(1).is_some()
+        || text.chars().filter(is_unspaced).nth(3).is_some()
 }
 
 /// Every cell as a code, which is text: `007` is not `7`, nor `250.10` `250.1`. But among whole

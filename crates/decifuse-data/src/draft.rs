@@ -14,7 +14,7 @@ use crate::spelling::names;
 use crate::table::{Origin, Quantity, Values};
 use crate::typing::ColumnParser;
 use crate::values::Parsed;
-use crate::{Classes, Column, ErrorKind, Input, ReadOptions, Table, limits, memory, roles};
+use crate::{Classes, Column, ErrorKind, Input, Kind, ReadOptions, Table, limits, memory, roles};
 
 const IS_INDEX: &str = "it is the row index";
 
@@ -177,6 +177,8 @@ impl<'a> Draft<'a> {
                 }
                 None => {
                     let (categories, note) = parser.as_categories(&cells);
+                    // Texts that differ only in punctuation are no misspellings.
+                    let note = note.filter(|_| !categories.are_text(0..categories.codes.len()));
                     (Values::Categories(categories), note, Convention::default())
                 }
             };
@@ -192,7 +194,9 @@ impl<'a> Draft<'a> {
                 || is_only_measure;
             let written = self.schema.named.then_some(&*field.name);
             let useless = if is_wanted { None } else { roles::uselessness(&column, written) };
-            if let (Values::Categories(categories), None) = (&column.values, useless) {
+            if let (Values::Categories(categories), None, Kind::Categorical) =
+                (&column.values, useless, column.kind())
+            {
                 limits::CATEGORIES.check(categories.names.len()).map_err(|limit| {
                     ErrorKind::Shape(format!(
                         "column {:?}: {limit}; leave it out with --ignore",

@@ -207,6 +207,9 @@ pub(crate) fn uselessness(column: &Column, written: Option<&str>) -> Option<&'st
         Values::Numbers(numbers, _) if numbers.iter().all(|number| number.is_nan()) => {
             Some("it is empty")
         }
+        Values::Categories(categories) if !is_named_so && categories.are_text(0..column.len()) => {
+            None
+        }
         Values::Categories(categories) => {
             let counts = categories.counts(0..column.len());
             let filled = counts.iter().sum();
@@ -217,7 +220,7 @@ pub(crate) fn uselessness(column: &Column, written: Option<&str>) -> Option<&'st
             };
             let has_common_code = categories.names.iter().zip(&counts).any(is_common);
             let is_scattered = 2 * once > filled && filled >= ENOUGH_ROWS && !has_common_code;
-            (is_unique || is_scattered).then_some("it looks like an identifier or free text")
+            (is_unique || is_scattered).then_some("it looks like an identifier")
         }
         Values::Numbers(numbers, Quantity::Number) => {
             let counts_rows = numbers.len() >= ENOUGH_ROWS

@@ -77,8 +77,10 @@ pub(crate) enum Quantity {
 pub enum Kind {
     /// Numbers.
     Numeric,
-    /// Names, which are one-hot encoded.
+    /// Names.
     Categorical,
+    /// Free text: mostly cells of several words, that come once.
+    Text,
     /// True or false, held as 1 or 0.
     Boolean,
     /// Dates, held as days since 1970.
@@ -205,8 +207,9 @@ impl Column {
 
     /// The type.
     pub fn kind(&self) -> Kind {
-        match self.values {
+        match &self.values {
             Values::Numbers(_, quantity) => quantity.kind(),
+            Values::Categories(categories) if categories.are_text(0..self.len()) => Kind::Text,
             Values::Categories(_) => Kind::Categorical,
         }
     }

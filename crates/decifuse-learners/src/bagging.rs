@@ -58,7 +58,7 @@ impl Bagging {
         notes.sort();
         notes.dedup();
         let model = Average::of(bags.into_iter().map(|bag| bag.model));
-        Ok(Fitted { model, notes })
+        Ok(Fitted { model, notes, held_out: None })
     }
 
     fn fit_bag(

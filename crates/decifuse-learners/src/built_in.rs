@@ -5,13 +5,16 @@ use std::sync::Arc;
 use decifuse_core::{PartError, PartReader};
 use serde::{Deserialize, Serialize};
 
+use crate::additive::AdditiveModel;
+use crate::boosting::BoostingModel;
 use crate::gaussian::GaussianModel;
 use crate::knn::{Knn, KnnModel, LinfaKnn};
 use crate::mlp::{Mlp, MlpModel};
 use crate::model::SavedModel;
+use crate::network::{Network, NetworkModel};
 use crate::svm::{LinfaSvm, Svm, SvmModel};
-use crate::trees::{Boosting, BoostingModel, Cart, CartModel, Forest, ForestModel, LinfaTree};
-use crate::{Gaussian, Learner, Logistic};
+use crate::trees::{Cart, CartModel, DenseBoostingModel, Forest, ForestModel, LinfaTree};
+use crate::{Additive, Boosting, Gaussian, Learner, Logistic};
 
 /// The settings of a built-in learner, as a pool file gives them under `kind`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -36,6 +39,10 @@ pub enum Spec {
     Forest(Forest),
     /// Gradient-boosted trees.
     Boosting(Boosting),
+    /// A neural network made for tables.
+    Network(Network),
+    /// A sparse additive model.
+    Additive(Additive),
     /// Logistic regression.
     Logistic(Logistic),
     /// Quadratic discriminant analysis, or Gaussian naive Bayes.
@@ -43,6 +50,14 @@ pub enum Spec {
 }
 
 impl Spec {
+    /// Whether its model is the mean of one for each fold, so that one fit gives held-out profiles too.
+    pub(crate) fn averages_folds(&self) -> bool {
+        matches!(
+            self,
+            Self::Network(_) | Self::Additive(_) | Self::Boosting(Boosting { patience: 1.., .. })
+        )
+    }
+
     pub(crate) fn learner(&self) -> &dyn Learner {
         match self {
             Self::Knn(learner) => learner,
@@ -54,6 +69,8 @@ impl Spec {
             Self::LinfaTree(learner) => learner,
             Self::Forest(learner) => learner,
             Self::Boosting(learner) => learner,
+            Self::Network(learner) => learner,
+            Self::Additive(learner) => learner,
             Self::Logistic(learner) => learner,
             Self::Gaussian(learner) => learner,
         }
@@ -68,7 +85,10 @@ pub(crate) fn read_model(parts: &mut PartReader) -> Result<Arc<dyn SavedModel>, 
         Some("mlp") => Arc::new(MlpModel::read(parts)?),
         Some("cart") => Arc::new(CartModel::read(parts)?),
         Some("forest") => Arc::new(ForestModel::read(parts)?),
-        Some("boosting") => Arc::new(BoostingModel::read(parts)?),
+        Some("boosting") => Arc::new(DenseBoostingModel::read(parts)?),
+        Some("boosted-trees") => Arc::new(BoostingModel::read(parts)?),
+        Some("network") => Arc::new(NetworkModel::read(parts)?),
+        Some("additive") => Arc::new(AdditiveModel::read(parts)?),
         Some("logistic") => Arc::new(crate::logistic::read(parts)?),
         Some("gaussian") => Arc::new(GaussianModel::read(parts)?),
         _ => return Err(parts.unknown()),

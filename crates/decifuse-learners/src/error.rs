@@ -14,6 +14,12 @@ pub enum Error {
     Count(#[from] Miscount),
     #[error("feature {column} of row {row} is {value}; impute or remove such values")]
     NotFinite { row: usize, column: usize, value: f32 },
+    #[error(
+        "some members read only numbers and categories, and there are none; the pool `standard` reads text"
+    )]
+    NoDenseFeatures,
+    #[error("`{0}` does not average its folds")]
+    NotAveraged(String),
     #[error("there are {0} classes; classification needs at least two")]
     TooFewClasses(usize),
     #[error("row {row} has the label {label}, but labels must be below the class count, {classes}")]

@@ -6,16 +6,19 @@ use std::sync::Arc;
 use decifuse_core::{PartError, PartWriter};
 use decifuse_numeric::pick;
 
-use crate::Model;
 use crate::error::{Error, sound};
 use crate::model::SavedModel;
+use crate::robust::RobustScaler;
 use crate::training::pick_columns;
+use crate::{Field, Model};
 
 /// A learner's fitted members, with anything that the user should know about the fit.
 #[derive(Debug)]
 pub struct Fitted {
     pub(crate) model: Average,
     pub(crate) notes: Vec<(usize, String)>,
+    /// If it averages folds, each row's probabilities from the fold that held it out.
+    pub(crate) held_out: Option<Vec<f32>>,
 }
 
 impl Fitted {
@@ -26,7 +29,11 @@ impl Fitted {
 
     pub(crate) fn saved(model: impl SavedModel + 'static) -> Self {
         let terms = vec![Term { columns: None, model: Arc::new(model) }];
-        Self { model: Average { terms, raw_columns: None }, notes: Vec::new() }
+        Self { model: Average { terms, raw: None }, notes: Vec::new(), held_out: None }
+    }
+
+    pub(crate) fn with_held_out(self, held_out: Option<Vec<f32>>) -> Self {
+        Self { held_out, ..self }
     }
 
     /// Adds a note on the member with this index. The pool puts the member's name before it.
@@ -60,8 +67,15 @@ impl Fitted {
 #[derive(Clone, Debug)]
 pub(crate) struct Average {
     pub terms: Vec<Term>,
-    /// The number of raw columns, if it reads the raw view.
-    pub raw_columns: Option<usize>,
+    /// How it reads the raw view, if it does.
+    pub raw: Option<RawInput>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct RawInput {
+    pub columns: usize,
+    /// What makes dense features of them, if its models need those.
+    pub scaler: Option<RobustScaler>,
 }
 
 #[derive(Clone, Debug)]
@@ -80,10 +94,7 @@ struct Own {
 impl Average {
     /// The mean of the terms of all of these.
     pub(crate) fn of(models: impl IntoIterator<Item = Self>) -> Self {
-        Self {
-            terms: models.into_iter().flat_map(|model| model.terms).collect(),
-            raw_columns: None,
-        }
+        Self { terms: models.into_iter().flat_map(|model| model.terms).collect(), raw: None }
     }
 
     pub(crate) fn members(&self) -> usize {
@@ -94,13 +105,24 @@ impl Average {
         self.terms.iter().all(|term| term.model.is_built_in())
     }
 
-    pub(crate) fn predict(&self, rows: &[f32], width: usize, out: &mut [f32]) {
+    pub(crate) fn predict(&self, rows: &[f32], width: usize, fields: &[Field], out: &mut [f32]) {
+        match self.scaler() {
+            Some(scaler) => self.average(&scaler.apply(rows, width), scaler.width(), &[], out),
+            None => self.average(rows, width, fields, out),
+        }
+    }
+
+    pub(crate) fn scaler(&self) -> Option<&RobustScaler> {
+        self.raw.as_ref()?.scaler.as_ref()
+    }
+
+    fn average(&self, rows: &[f32], width: usize, fields: &[Field], out: &mut [f32]) {
         let Some((first, others)) = self.terms.split_first() else { return };
-        first.predict(rows, width, out);
+        first.predict(rows, width, fields, out);
         if !others.is_empty() {
             let mut next = vec![0.0; out.len()];
             for term in others {
-                term.predict(rows, width, &mut next);
+                term.predict(rows, width, fields, &mut next);
                 out.iter_mut().zip(&next).for_each(|(sum, next)| *sum += next);
             }
             out.iter_mut().for_each(|sum| *sum /= self.terms.len() as f32);
@@ -115,7 +137,13 @@ impl Average {
         }
     }
 
-    pub(crate) fn check(&self, width: usize, classes: usize) -> Result<(), Error> {
+    pub(crate) fn check(&self, dense_columns: usize, classes: usize) -> Result<(), Error> {
+        let columns = self.raw.as_ref().map_or(dense_columns, |raw| raw.columns);
+        sound(
+            self.scaler().is_none_or(|it| it.reads_within(columns)),
+            "a feature's column is not there",
+        )?;
+        let width = self.scaler().map_or(columns, RobustScaler::width);
         sound(self.members() > 0, "a learner has no members")?;
         for Term { columns, model } in &self.terms {
             let read = columns.as_ref().map_or(width, Vec::len);
@@ -129,9 +157,12 @@ impl Average {
 }
 
 impl Term {
-    fn predict(&self, rows: &[f32], width: usize, out: &mut [f32]) {
-        let picked = self.columns.as_ref().map(|columns| pick_columns(rows, width, columns));
-        self.model.predict(picked.as_deref().unwrap_or(rows), out);
+    fn predict(&self, rows: &[f32], width: usize, fields: &[Field], out: &mut [f32]) {
+        let Some(columns) = &self.columns else {
+            return self.model.predict_fields(rows, fields, out);
+        };
+        let fields = Vec::from_iter(columns.iter().map(|&column| Field::of(fields, column)));
+        self.model.predict_fields(&pick_columns(rows, width, columns), &fields, out);
     }
 }
 

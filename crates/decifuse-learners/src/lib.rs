@@ -14,31 +14,40 @@
 //! # Ok::<(), decifuse_learners::Error>(())
 //! ```
 
+mod additive;
 mod bagging;
+mod boosting;
 mod built_in;
+mod curve;
 mod error;
 mod features;
 mod fitted;
+mod folding;
 mod gaussian;
 mod knn;
 mod learner;
 mod logistic;
 mod mlp;
 mod model;
+mod network;
 mod pool;
+mod robust;
 mod seen_classes;
 mod settings;
 mod softmax;
+mod sparse;
 mod svm;
 mod training;
 mod trees;
 
+pub use additive::Additive;
 pub use bagging::Bagging;
+pub use boosting::Boosting;
 pub use built_in::Spec;
 pub use decifuse_core::{Note, NoteKind, Progress, Stopped};
 pub use decifuse_numeric::Seed;
 pub use error::Error;
-pub use features::{Features, View};
+pub use features::{Features, Field, View};
 pub use fitted::Fitted;
 pub use gaussian::Gaussian;
 pub use knn::{Knn, LinfaKnn};
@@ -47,7 +56,8 @@ pub use logistic::Logistic;
 pub use mlp::Mlp;
 pub use model::Model;
 pub use ndarray;
-pub use pool::{ColumnRef, Entry, FittedPool, Pool};
+pub use network::Network;
+pub use pool::{ColumnRef, Effort, Entry, FittedPool, Pool, Scaling};
 pub use svm::{Kernel, LinfaSvm, Svm};
 pub use training::{Size, TrainingSet};
-pub use trees::{Boosting, Cart, Criterion, Forest, LinfaTree};
+pub use trees::{Cart, Criterion, Forest, LinfaTree};

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use decifuse_core::PartWriter;
 
-use crate::Error;
+use crate::{Error, Field};
 
 /// The fitted members of one learner.
 pub trait Model: Send + Sync {
@@ -22,6 +22,11 @@ pub trait Model: Send + Sync {
 
 /// A model as a pool holds it.
 pub(crate) trait SavedModel: Model + Debug {
+    /// [`predict`](Model::predict), told what each column holds.
+    fn predict_fields(&self, rows: &[f32], _fields: &[Field], out: &mut [f32]) {
+        self.predict(rows, out);
+    }
+
     /// Refuses a loaded model unless `predict` is safe on rows and classes of these widths.
     fn check(&self, columns: usize, classes: usize) -> Result<(), Error>;
 

@@ -27,6 +27,16 @@ impl SeenClasses {
         (Self { classes: training.classes(), labels }, positions)
     }
 
+    /// The number of classes, with rows or without.
+    pub fn all(&self) -> usize {
+        self.classes
+    }
+
+    /// The number of first classes that need no score, since only differences between scores matter.
+    pub fn unscored(&self) -> usize {
+        usize::from(self.count() <= 2)
+    }
+
     pub fn count(&self) -> usize {
         self.labels.len()
     }
@@ -50,6 +60,16 @@ impl SeenClasses {
                 .step_by(self.classes)
                 .zip(lanes.0)
                 .for_each(|(slot, value)| *slot = value);
+        }
+    }
+
+    /// Overwrites rows of `out`, given each row's probabilities for the classes that have rows.
+    pub fn write_rows(&self, probabilities: &[f32], out: &mut [f32]) {
+        for (shares, out) in
+            probabilities.chunks_exact(self.count()).zip(out.chunks_exact_mut(self.classes))
+        {
+            out.fill(0.0);
+            self.labels.iter().zip(shares).for_each(|(&label, &share)| out[label] = share);
         }
     }
 

@@ -1,29 +1,50 @@
 //! The rows that a learner is given, checked once.
 
 use std::borrow::Cow;
+use std::sync::{Arc, OnceLock};
 
-use decifuse_core::check_count;
+use decifuse_core::{Progress, Stopped, check_count};
+use decifuse_numeric::folds::Split;
+use decifuse_numeric::packed::PackedRows;
 use decifuse_numeric::simd::level;
-use decifuse_numeric::{Seed, folds, pick};
+use decifuse_numeric::{Seed, folds, pick, prefer_huge_pages};
 use fearless_simd::dispatch;
 use ndarray::ArrayView2;
 
-use crate::{Error, View};
+use crate::{Error, Field, View};
+
+/// The rows that are turned into columns together, while they are in cache.
+const TRANSPOSED_ROWS: usize = 128;
 
 /// Features and labels in range, with optional row weights, groups and column names.
 #[derive(Clone, Debug)]
 pub struct TrainingSet<'a> {
     values: Cow<'a, [f32]>,
+    /// The same, column after column. It is made once, for all the learners that read it.
+    transposed: Arc<OnceLock<Vec<f32>>>,
     columns: usize,
     labels: Cow<'a, [usize]>,
     classes: usize,
     weights: Option<Cow<'a, [f32]>>,
     groups: Option<Cow<'a, [usize]>>,
     column_names: Option<&'a [String]>,
-    /// In the raw view, each column's number of categories.
-    levels: Option<Cow<'a, [usize]>>,
-    /// The same rows in the raw view.
+    /// What each column holds, if these are raw columns.
+    fields: Option<Vec<Field<'a>>>,
+    /// The same rows in the raw view, if these are dense.
     raw: Option<Box<Self>>,
+    /// The folds of a learner that averages them, if the caller chose them.
+    folds: Option<&'a [Split]>,
+    stop: Stop<'a>,
+}
+
+/// What a long fit asks whether it should go on.
+#[derive(Clone, Copy)]
+struct Stop<'a>(&'a dyn Progress);
+
+impl std::fmt::Debug for Stop<'_> {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter.write_str("Stop")
+    }
 }
 
 /// The dimensions of a training set.
@@ -45,7 +66,7 @@ impl<'a> TrainingSet<'a> {
         classes: usize,
     ) -> Result<Self, Error> {
         check_count("labels", features.nrows(), labels.len())?;
-        Self::checked(row_major(features), features.ncols(), labels, classes)
+        Self::checked(row_major(features), features.ncols(), labels, classes)?.finite()
     }
 
     /// Checks row-major features, `columns` to a row.
@@ -56,7 +77,28 @@ impl<'a> TrainingSet<'a> {
         classes: usize,
     ) -> Result<Self, Error> {
         check_count("feature values", labels.len().saturating_mul(columns), values.len())?;
-        Self::checked(values.into(), columns, labels, classes)
+        Self::checked(values.into(), columns, labels, classes)?.finite()
+    }
+
+    /// Checks `[rows, columns]` in the [raw view](View::Raw), for a pool that reads no other.
+    pub fn from_raw(
+        raw: ArrayView2<'a, f32>,
+        fields: &'a [Field<'a>],
+        labels: &'a [usize],
+        classes: usize,
+    ) -> Result<Self, Error> {
+        check_count("labels", raw.nrows(), labels.len())?;
+        check_count("fields", raw.ncols(), fields.len())?;
+        let training = Self::checked(row_major(raw), raw.ncols(), labels, classes)?;
+        if let Some(index) = training.values.iter().position(|value| value.is_infinite()) {
+            let (row, column) = (index / raw.ncols(), index % raw.ncols());
+            return Err(Error::NotFinite { row, column, value: training.values[index] });
+        }
+        Ok(Self { fields: Some(fields.into()), ..training })
+    }
+
+    fn finite(self) -> Result<Self, Error> {
+        check_finite(&self.values, self.columns).map(|()| self)
     }
 
     fn checked(
@@ -74,18 +116,21 @@ impl<'a> TrainingSet<'a> {
         if let Some(row) = labels.iter().position(|&label| label >= classes) {
             return Err(Error::Label { row, label: labels[row], classes });
         }
-        check_finite(&values, columns)?;
+
         let labels = labels.into();
         Ok(Self {
             values,
+            transposed: Arc::default(),
             columns,
             labels,
             classes,
             weights: None,
             groups: None,
             column_names: None,
-            levels: None,
+            fields: None,
             raw: None,
+            folds: None,
+            stop: Stop(&()),
         })
     }
 
@@ -110,33 +155,93 @@ impl<'a> TrainingSet<'a> {
         Ok(Self { column_names: Some(names), ..self })
     }
 
-    /// Adds the same rows in the [raw view](View::Raw), with each column's name and its number of
-    /// categories, which is 0 for numbers.
-    pub fn with_raw(
-        self,
-        raw: ArrayView2<'a, f32>,
-        names: &'a [String],
-        levels: &'a [usize],
-    ) -> Result<Self, Error> {
-        check_count("raw rows", self.rows(), raw.nrows())?;
-        check_count("numbers of categories", raw.ncols(), levels.len())?;
-        if raw.is_empty() {
-            return Err(Error::Empty { rows: self.rows(), columns: 0 });
-        }
-        let (values, columns, levels) = (row_major(raw), raw.ncols(), Some(levels.into()));
-        let raw = Self { values, columns, levels, raw: None, ..self.clone() };
-        Ok(Self { raw: Some(raw.with_column_names(names)?.into()), ..self })
+    /// Adds to dense features the same rows [in the raw view](Self::from_raw).
+    pub fn with_raw(self, raw: Self) -> Result<Self, Error> {
+        check_count("raw rows", self.rows(), raw.rows())?;
+        Ok(Self { raw: Some(raw.into()), ..self })
+    }
+
+    /// What each column holds, if these are raw columns. Otherwise it is empty.
+    pub fn fields(&self) -> &[Field<'a>] {
+        self.fields.as_deref().unwrap_or_default()
     }
 
     /// The number of categories that a feature's codes stand for, or 0 if it is a number.
     pub fn levels(&self, feature: usize) -> usize {
-        self.levels.as_ref().and_then(|levels| levels.get(feature).copied()).unwrap_or(0)
+        Field::of(self.fields(), feature).levels().unwrap_or(0)
     }
 
-    /// The rows in the raw view, if that is wanted and was given.
-    pub(crate) fn raw(&self, wanted: View) -> Option<Self> {
-        let raw = self.raw.as_deref().filter(|_| wanted == View::Raw)?;
-        Some(Self { weights: self.weights.clone(), groups: self.groups.clone(), ..raw.clone() })
+    pub(crate) fn is_raw(&self) -> bool {
+        self.fields.is_some()
+    }
+
+    /// The rows in this view. Dense features stand in for raw ones that were not given.
+    pub(crate) fn in_view(&self, view: View) -> Result<TrainingSet<'_>, Error> {
+        if view == View::Dense && self.is_raw() {
+            return Err(Error::NoDenseFeatures);
+        }
+        let seen = self.raw.as_deref().filter(|_| view == View::Raw).unwrap_or(self);
+        let fields = seen.is_raw().then(|| seen.fields().into());
+        Ok(TrainingSet {
+            fields,
+            column_names: seen.column_names,
+            transposed: seen.transposed.clone(),
+            ..self.with_features(seen.values(), seen.columns)
+        })
+    }
+
+    /// The same rows with other features, which are dense.
+    pub(crate) fn with_features<'b>(
+        &'b self,
+        values: impl Into<Cow<'b, [f32]>>,
+        columns: usize,
+    ) -> TrainingSet<'b> {
+        TrainingSet {
+            values: values.into(),
+            transposed: Arc::default(),
+            columns,
+            labels: self.labels().into(),
+            classes: self.classes,
+            weights: self.weights().map(Cow::from),
+            groups: self.groups().map(Cow::from),
+            column_names: None,
+            fields: None,
+            raw: None,
+            folds: self.folds,
+            stop: self.stop,
+        }
+    }
+
+    /// Gives learners the folds to average, if any, and what to ask whether they should stop.
+    pub(crate) fn directed(self, folds: Option<&'a [Split]>, progress: &'a dyn Progress) -> Self {
+        Self { folds, stop: Stop(progress), ..self }
+    }
+
+    pub(crate) fn folds(&self) -> Option<&[Split]> {
+        self.folds
+    }
+
+    pub(crate) fn check_stop(&self) -> Result<(), Stopped> {
+        self.stop.0.advance(0)
+    }
+
+    /// One feature of every row.
+    pub(crate) fn column(&self, column: usize) -> &[f32] {
+        let transpose = || {
+            let mut all = vec![0.0; self.values.len()];
+            prefer_huge_pages(&mut all);
+            for (first, rows) in (0..)
+                .step_by(TRANSPOSED_ROWS)
+                .zip(self.values.chunks(TRANSPOSED_ROWS * self.columns))
+            {
+                let packed = PackedRows::new(self.columns, rows.chunks_exact(self.columns));
+                for (column, out) in all.chunks_exact_mut(self.rows()).enumerate() {
+                    packed.copy_column(column, &mut out[first..]);
+                }
+            }
+            all
+        };
+        &self.transposed.get_or_init(transpose)[column * self.rows()..][..self.rows()]
     }
 
     /// The number of rows.
@@ -213,24 +318,20 @@ impl<'a> TrainingSet<'a> {
             labels: pick(&self.labels, rows).into(),
             weights: self.weights().map(|weights| pick(weights, rows).into()),
             groups: self.groups().map(|groups| pick(groups, rows).into()),
-            levels: self.levels.clone(),
+            transposed: Arc::default(),
+            fields: self.fields.clone(),
             raw: None,
+            folds: None,
             ..*self
         }
     }
 
     /// A copy of these columns, of which there is at least one.
     pub(crate) fn select_columns(&self, columns: &[usize]) -> TrainingSet<'_> {
+        let fields = self.fields.as_ref().map(|fields| pick(fields, columns));
         TrainingSet {
-            values: pick_columns(&self.values, self.columns, columns).into(),
-            columns: columns.len(),
-            labels: self.labels().into(),
-            classes: self.classes,
-            weights: self.weights().map(Cow::from),
-            groups: self.groups().map(Cow::from),
-            column_names: None,
-            levels: self.levels.as_ref().map(|levels| pick(levels, columns).into()),
-            raw: None,
+            fields,
+            ..self.with_features(pick_columns(&self.values, self.columns, columns), columns.len())
         }
     }
 

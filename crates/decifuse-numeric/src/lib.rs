@@ -13,12 +13,14 @@ pub mod folds;
 pub mod logistic;
 pub mod neighbours;
 pub mod packed;
+mod pages;
 pub mod probability;
 mod reservoir;
 mod seed;
 pub mod simd;
 pub mod tiles;
 
+pub use pages::prefer_huge_pages;
 pub use reservoir::Reservoir;
 pub use seed::{Rng, Seed};
 

@@ -61,6 +61,16 @@ impl PackedRows {
         self.panel(index / LANES).iter().map(move |lanes| lanes.0[index % LANES])
     }
 
+    /// Writes one feature of every row to the start of `out`, which has room for them.
+    #[inline(always)]
+    pub fn copy_column(&self, feature: usize, out: &mut [f32]) {
+        let (whole, rest) = out[..self.rows].as_chunks_mut();
+        whole.iter_mut().enumerate().for_each(|(panel, out)| *out = self.panel(panel)[feature].0);
+        if !rest.is_empty() {
+            rest.copy_from_slice(&self.panel(whole.len())[feature].0[..rest.len()]);
+        }
+    }
+
     /// Writes each query's dot products with the rows of `panels`, query after query.
     pub fn dots(&self, queries: &[f32], panels: Range<usize>, out: &mut [Lanes]) {
         dispatch!(level(), simd => self.measure::<_, false>(simd, queries, panels, out));

@@ -7,7 +7,7 @@ use std::cell::Cell;
 use std::f32::consts::{FRAC_1_SQRT_2, LOG2_E};
 
 use fearless_simd::prelude::*;
-use fearless_simd::{Level, f32x16, i32x16};
+use fearless_simd::{Level, f32x16, i32x16, u32x16};
 
 thread_local! {
     static FORCED: Cell<Option<Level>> = const { Cell::new(None) };
@@ -73,6 +73,15 @@ pub fn ln<S: Simd>(x: f32x16<S>) -> f32x16<S> {
     power.mul_add(LN_2_HIGH, power.mul_add(LN_2_LOW, series * ratio))
 }
 
+/// A hash of each key, from 0 up to 1.
+#[inline(always)]
+pub fn uniform<S: Simd>(keys: u32x16<S>) -> f32x16<S> {
+    let mixed = keys * 0x9e37_79b1;
+    let mixed = (mixed ^ (mixed >> 15)) * 0x85eb_ca6b;
+    let mixed = (mixed ^ (mixed >> 13)) * 0xc2b2_ae35;
+    ((mixed >> 9) | 1.0_f32.to_bits()).bitcast::<f32x16<S>>() - 1.0
+}
+
 /// Replaces each value by its image under `map`, sixteen at a time.
 ///
 /// `map` must be an `#[inline(always)]` closure: a bare function is called through a shim that
@@ -109,6 +118,12 @@ pub fn prefetch<T>(values: &[T], distance: usize) {
     for line in 0..size_of_val(values) / 64 {
         branches::prefetch_read_data::<T, 1>(ahead.wrapping_byte_add(64 * line));
     }
+}
+
+/// Asks the nearest cache for one value. The index need not be in range.
+#[inline(always)]
+pub fn prefetch_one<T>(values: &[T], index: usize) {
+    branches::prefetch_read_data::<T, 0>(values.as_ptr().wrapping_add(index));
 }
 
 #[cfg(test)]

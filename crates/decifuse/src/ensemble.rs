@@ -1,7 +1,7 @@
 use decifuse_core::check_count;
 use decifuse_data::Encoder;
 use decifuse_fusion::{Batch, Fuser};
-use decifuse_learners::FittedPool;
+use decifuse_learners::{Features, FittedPool, View};
 use decifuse_reject::{Familiarity, HeldOut};
 use ndarray::{Array2, ArrayView2};
 
@@ -64,27 +64,28 @@ impl Ensemble {
         rows: ArrayView2<'_, impl Into<f64> + Copy>,
     ) -> Result<Predictions> {
         let rows = rows.mapv(Into::into);
-        match (&self.encoder, &self.pool) {
-            (Some(encoder), Some(pool))
-                if self.supplied.is_empty()
-                    && !pool.reads_raw()
-                    && encoder.is_numeric()
-                    && encoder.width() == rows.ncols() =>
-            {
-                let features = encoder.encode_array(rows.view())?;
-                let profiles = Profiles::from_array(pool.predict(features.view())?)?;
-                let columns = Vec::from_iter(rows.columns());
-                let unfamiliar = self
-                    .familiarity
-                    .as_ref()
-                    .map(|check| check.unfamiliar(&columns))
-                    .transpose()?;
-                let probabilities =
-                    self.decider.probabilities(profiles.with_features(features.view()))?;
-                Ok(self.policy.predict(probabilities, &[], unfamiliar))
-            }
-            _ => self.predict_table(&Table::from_array(rows.view(), None)?),
+        let plain = self.encoder.as_ref().zip(self.pool.as_ref()).filter(|(encoder, _)| {
+            self.supplied.is_empty() && encoder.is_numeric() && encoder.width() == rows.ncols()
+        });
+        let by_table = || self.predict_table(&Table::from_array(rows.view(), None)?);
+        let Some((encoder, pool)) = plain else { return by_table() };
+        let raw = encoder.encode_raw_array(rows.view());
+        if raw.is_none() && pool.reads(View::Raw) {
+            return by_table();
         }
+        let dense = match self.needs(View::Dense) {
+            true => encoder.encode_array(rows.view())?,
+            false => Array2::zeros((rows.nrows(), 0)),
+        };
+        let features =
+            Features { dense: dense.view(), raw: raw.as_ref().map(|it| (it.view(), &[][..])) };
+        let profiles = Profiles::from_array(pool.predict(features)?)?;
+        let columns = Vec::from_iter(rows.columns());
+        let unfamiliar =
+            self.familiarity.as_ref().map(|check| check.unfamiliar(&columns)).transpose()?;
+        let features = Some(dense.view()).filter(|_| self.fuser().needs_features());
+        let probabilities = self.decider.probabilities(profiles.with_features(features))?;
+        Ok(self.policy.predict(probabilities, &[], unfamiliar))
     }
 
     /// Predicts from the profiles of the members that it was fitted on, in the same order.
@@ -221,6 +222,11 @@ impl Ensemble {
         self.marks_unfamiliar() && self.policy.rejects_unfamiliar
     }
 
+    fn needs(&self, view: View) -> bool {
+        self.pool.as_ref().is_some_and(|pool| pool.reads(view))
+            || (view == View::Dense && self.fuser().needs_features())
+    }
+
     fn reads_features(&self) -> bool {
         self.encoder.is_some() && (self.pool.is_some() || self.fuser().needs_features())
     }
@@ -247,14 +253,15 @@ impl Ensemble {
         else {
             return Ok((supplied.ok_or(Error::NeedsPredictions)?, None));
         };
-        let raw = self.pool.as_ref().is_some_and(FittedPool::reads_raw);
-        let encoded = Encoded::new(encoder, table, &Vec::from_iter(0..table.rows()), raw)?;
-        let own = self.pool.as_ref().map(|pool| pool.predict(encoded.views())).transpose()?;
-        let profiles = match (supplied, own.map(Profiles::from_array).transpose()?) {
+        let encoded = Encoded::new(encoder, table, &Vec::from_iter(0..table.rows()), |view| {
+            self.needs(view)
+        })?;
+        let own = self.pool.as_ref().map(|pool| encoded.predict(pool)).transpose()?;
+        let profiles = match (supplied, own) {
             (Some(supplied), Some(own)) => supplied.joined(&own)?,
             (supplied, own) => supplied.or(own).ok_or(Error::NeedsPredictions)?,
         };
-        Ok((profiles, Some(encoded.dense)))
+        Ok((profiles, Some(encoded.dense).filter(|_| self.fuser().needs_features())))
     }
 
     fn explain<'a>(
@@ -274,7 +281,8 @@ impl Ensemble {
         if let (Some(check), Some(encoder), Some(table)) = (&self.familiarity, &self.encoder, table)
         {
             check_count("rows of features", batch.rows(), table.rows())?;
-            let marks = unfamiliar.insert(check.unfamiliar(&views(&encoder.raw_columns(table)?))?);
+            let marks =
+                unfamiliar.insert(check.unfamiliar(&views(&encoder.coarse_columns(table)?))?);
             blank.iter().for_each(|&row| marks[row] = true);
         }
         Ok(self.policy.predict(self.decider.probabilities(batch)?, blank, unfamiliar))

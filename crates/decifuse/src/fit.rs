@@ -12,8 +12,8 @@ use crate::refusal;
 use crate::seen::Seen;
 use crate::stages::{Fitting, Rows, Supplied, TrainingData};
 use crate::{
-    Classes, Dataset, Ensemble, EnsembleParams, LabelledProfiles, MemberSummary, Note, Repeats,
-    Result, Settings, Summary, Table,
+    Classes, Dataset, Ensemble, EnsembleParams, LabelledProfiles, MemberSummary, Note, NoteKind,
+    Repeats, Result, Settings, Summary, Table,
 };
 
 /// A model keeps about this many held-out probabilities, in a number of rows in this range.
@@ -68,16 +68,17 @@ impl EnsembleParams {
             Fitting::new(self, data, self.combiner.needs_features(), &*self.progress)?;
         let costs =
             settings.costs.costs(classes, &fitting.plan.training.class_sizes(classes.count()))?;
-        let names = fitting.members();
-        if let Some(count) = self.settings.select.filter(|it| !(1..=names.len()).contains(it)) {
-            return Err(
-                decifuse_fusion::Error::SelectionSize { count, members: names.len() }.into()
-            );
+        let members = fitting.members().len();
+        if let Some(count) = self.settings.select.filter(|it| !(1..=members).contains(it)) {
+            return Err(decifuse_fusion::Error::SelectionSize { count, members }.into());
         }
         self.progress.expect(fitting.steps() * (fitting.plan.folds()?.len() + 1));
 
         fitting.check_familiarity(self)?;
-        let held_out = fitting.held_out()?;
+        // Other combiners, and a selection, are meant to see every member.
+        let screens = self.settings.select.is_none() && self.is_auto;
+        let held_out = if screens { fitting.screened_held_out()? } else { fitting.held_out()? };
+        let names = fitting.members();
         let mut cross_fitted = self.cross_fit(&held_out)?;
         let (fuser, weights) =
             (cross_fitted.decider.fuser.clone(), cross_fitted.decider.fuser.weights());
@@ -102,6 +103,8 @@ impl EnsembleParams {
             fitting.notes.clone(),
             refusal::notes(&tuned, classes),
         ];
+        let (sizing, notes): (Vec<_>, Vec<_>) =
+            notes.iter().flatten().partition(|note| note.kind == NoteKind::Sizing);
         let summary = Summary {
             training_rows: rows.count() - plan.set_aside,
             members: MemberSummary::measure(
@@ -112,7 +115,8 @@ impl EnsembleParams {
             is_weighted: rows.fit_weights().is_some(),
             rule: plan.rule.clone(),
             repeats: Repeats::measure(rows, held_out.rows(), &measured, &tuned.policy),
-            notes: Note::merged(notes.iter().flatten()),
+            notes: Note::merged(notes),
+            sizing: Note::merged(sizing),
             ..Summary::default()
         };
         let calibration_labels = plan.calibration.as_ref().map_or(&[][..], Rows::labels);

@@ -26,6 +26,7 @@ struct Overview<'a> {
     repeats: Option<Repeats>,
     weaknesses: Vec<String>,
     notes: Vec<String>,
+    sizing: Vec<String>,
     settings: &'a Settings,
 }
 
@@ -72,6 +73,7 @@ impl Ensemble {
             repeats: summary.repeats,
             weaknesses: self.weaknesses().iter().map(|note| note.spelt(spell)).collect(),
             notes: summary.notes.iter().map(|note| note.spelt(spell)).collect(),
+            sizing: summary.sizing.iter().map(|note| note.spelt(spell)).collect(),
             settings: self.settings(),
         }
     }

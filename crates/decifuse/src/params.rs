@@ -14,6 +14,8 @@ pub struct EnsembleParams {
     pub(crate) settings: Settings,
     pool: Option<Pool>,
     pub(crate) combiner: Arc<dyn Fit>,
+    /// Whether that is [`Method::Auto`].
+    pub(crate) is_auto: bool,
     pub(crate) progress: Arc<dyn Progress>,
 }
 
@@ -36,7 +38,8 @@ impl EnsembleParams {
     /// How to fuse the members: a [`Method`], [`Method::Auto`] by default, or your own.
     pub fn combiner(mut self, combiner: impl Fit + 'static) -> Self {
         self.settings.combiner = (&combiner as &dyn Any).downcast_ref::<Method>().cloned();
-        Self { combiner: Arc::new(combiner), ..self }
+        let is_auto = matches!(self.settings.combiner, Some(Method::Auto));
+        Self { combiner: Arc::new(combiner), is_auto, ..self }
     }
 
     /// How to turn supports into probabilities: [`Confidence::Temperature`] by default.
@@ -111,7 +114,8 @@ impl EnsembleParams {
 impl From<Settings> for EnsembleParams {
     fn from(settings: Settings) -> Self {
         let combiner = Arc::new(settings.combiner.clone().unwrap_or_default());
-        Self { settings, pool: None, combiner, progress: Arc::new(()) }
+        let is_auto = matches!(*combiner, Method::Auto);
+        Self { settings, pool: None, combiner, is_auto, progress: Arc::new(()) }
     }
 }
 

@@ -40,6 +40,8 @@ pub struct Summary {
     pub repeats: Option<Repeats>,
     /// What the user should know, such as a rare class or a solver that stopped at its cap.
     pub notes: Vec<Note>,
+    /// How the pool was fitted to the size of the data, and which members were dropped early.
+    pub sizing: Vec<Note>,
 }
 
 /// The rows that have a twin: another row with the same features.

@@ -103,3 +103,41 @@ fn groups_stay_apart_in_the_inner_folds() {
     data.groups = Some(twice);
     assert!((error(&data) - 0.5).abs() < 0.06);
 }
+
+#[test]
+fn a_column_of_unique_values_predicts_nothing() {
+    let (_, labels) = noise(1000, 4);
+    // Each row has its own name and its own text, and then a second row with the same.
+    for (copies, ties) in [(1, ""), (2, ""), (2, "group"), (2, "time")] {
+        let mut text = String::from("name,remark,x,unit,class\n");
+        for row in 0..1000 * copies {
+            let (unit, x) =
+                (row / copies, if ties.is_empty() { row / copies } else { row } * 7919 % 1009);
+            writeln!(
+                text,
+                "n{unit},seen {} times before,{x},{unit},{}",
+                unit * 104_729 % 10_007,
+                labels[unit]
+            )
+            .unwrap();
+        }
+        let unit = |role: &str| (ties == role).then(|| "unit".to_owned());
+        let options = ReadOptions {
+            keep: vec!["name".into()],
+            ignore: unit("").into_iter().collect(),
+            group: unit("group"),
+            time: unit("time"),
+            ..Default::default()
+        };
+        let data = decifuse::Dataset::read(decifuse::data::Input::bytes("unique", text), &options)
+            .unwrap();
+        assert_eq!(data.features.columns().len(), 3);
+        let pool =
+            decifuse::Pool::quick().with(decifuse::learners::Spec::Network(Default::default()));
+        let model = Ensemble::params().pool(pool).fit_table(&data).unwrap();
+        let errors = model.summary().members.iter().map(|member| member.error);
+        for error in errors.chain([model.summary().error]) {
+            assert!((error - 0.5).abs() < 0.06, "{copies} copies by {ties:?}: {error}");
+        }
+    }
+}

@@ -19,7 +19,7 @@ impl Learner for Blanks {
     }
 
     fn fit(&self, training: &TrainingSet, _: Seed) -> Result<Fitted, learners::Error> {
-        assert_eq!((training.columns(), training.levels(0), training.levels(1)), (2, 0, 4));
+        assert_eq!((training.columns(), training.levels(0), training.levels(1)), (2, 0, 3));
         let is_raw = |row: &[f32]| {
             (row[0].is_nan() || row[0] == 1000.5) && [0.0, 1.0, 2.0].contains(&row[1])
         };

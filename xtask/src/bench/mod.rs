@@ -11,11 +11,13 @@ use anyhow::{Context, Result, ensure};
 
 use crate::checkout::root;
 
-const AREAS: [&str; 11] = [
+const AREAS: [&str; 13] = [
     "fusion",
     "selection",
     "kernels",
     "trees",
+    "boosting",
+    "tables",
     "reject",
     "stats",
     "data",
@@ -75,7 +77,9 @@ fn prepare(area: &str) -> Result<PathBuf> {
         environment(if area == "selection" { "requirements-deslib" } else { "requirements" })?;
     match area {
         "cli" => build(["--package", "decifuse-cli"])?,
-        "python" => output(Command::new(&python).args(["-m", "pip", "install", "--quiet", "."]))?,
+        "python" | "tables" => {
+            output(Command::new(&python).args(["-m", "pip", "install", "--quiet", "."]))?
+        }
         "replication" => String::new(),
         _ => build(["--package", "decifuse-benches"])?,
     };
@@ -101,7 +105,8 @@ fn environment(requirements: &str) -> Result<PathBuf> {
 fn time(area: &str, python: &Path) -> Result<String> {
     let inputs = tempfile::tempdir()?;
     let side = |command: &mut Command| {
-        if area != "replication" {
+        // These two choose their own numbers of threads.
+        if !matches!(area, "replication" | "boosting") {
             command.envs(
                 ["OMP", "OPENBLAS", "RAYON"].map(|library| (format!("{library}_NUM_THREADS"), "1")),
             );

@@ -34,7 +34,7 @@ pub struct Args {
     /// The folder for the report and the cache
     #[arg(long, short, value_name = "DIR", default_value = "results")]
     out: PathBuf,
-    /// The members to fit: standard, paper, linfa or pool files [default: standard]
+    /// The members to fit: quick, standard, thorough, paper, linfa or pool files [default: standard]
     #[arg(long, value_delimiter = ',', value_name = "NAME|FILE,..")]
     pool: Vec<PathBuf>,
     #[arg(long, value_name = "NAME,..", help = combiner_help("The combiners to try beside single-best and sum"))]

@@ -26,7 +26,7 @@ pub struct Args {
     output: PathBuf,
     #[command(flatten)]
     saved: Saved,
-    /// The members to fit: standard, paper, linfa or a pool file [default: standard]
+    /// The members to fit: quick, standard, thorough, paper, linfa or a pool file [default: standard]
     #[arg(long, value_name = "NAME|FILE")]
     pool: Option<PathBuf>,
     #[arg(long, value_name = "NAME", default_value = "auto", value_parser = one_combiner, help = combiner_help("How to fuse them"))]

@@ -27,7 +27,7 @@ pub fn run(args: &Args, console: &Console) -> Result<()> {
     // A pipe can be read only once, so it is taken for a table.
     match args.file.is_file().then(|| Ensemble::load(&args.file)) {
         None | Some(Err(Error::Load { cause: FileError::NotAModel, .. })) => {}
-        Some(model) => return summary::print(&model?, console),
+        Some(model) => return summary::print_with_sizing(&model?, console),
     }
     let description = Description::read(&args.file, &args.columns.options())?;
     console.notes(&description.notes);

@@ -13,6 +13,7 @@ mod retune;
 mod safety;
 mod score;
 mod settings;
+mod tables;
 
 use std::fs;
 use std::path::{Path, PathBuf};

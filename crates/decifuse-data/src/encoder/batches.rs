@@ -7,6 +7,7 @@ use super::Encoder;
 use super::encoding::Encoding;
 use super::matching::Unseen;
 use super::reading::{self, ColumnStream};
+use super::scale::Scale;
 use crate::beside::{Beside, BesideColumns};
 use crate::convention::Convention;
 use crate::error::{Result, in_file};
@@ -185,7 +186,7 @@ impl<'a> Batches<'a> {
     }
 
     fn table(&mut self, chunk: Chunk, is_last: bool) -> Result<Table> {
-        let Encoder { names, encodings, scales, origin } = self.encoder;
+        let Encoder { names, encodings, scales, origin, .. } = self.encoder;
         let is_known = |column: usize, word: &str| {
             let own = self.positions.iter().position(|&position| position == column);
             own.is_some_and(|own| match &encodings[own] {
@@ -202,8 +203,11 @@ impl<'a> Batches<'a> {
         let Chunk { columns: mut cells, rows } = chunk;
         let (mut columns, mut feature) = (Vec::new(), 0);
         for (index, (name, encoding)) in names.iter().zip(encodings).enumerate() {
-            let (position, trained, scale) =
-                (self.positions[index], &origin.conventions[index], scales[feature]);
+            let (position, trained, scale) = (
+                self.positions[index],
+                &origin.conventions[index],
+                scales.get(feature).copied().unwrap_or(Scale::CONSTANT),
+            );
             let mut parser =
                 ColumnParser::new(&self.reader.schema, position, name, &self.options, &rows);
             parser.known_strays = &trained.strays;

@@ -19,6 +19,8 @@ pub(super) enum Encoding {
     OneHot {
         categories: Vec<String>,
         rare: usize,
+        /// Text has no feature: only the raw view holds it.
+        is_text: bool,
     },
 }
 
@@ -26,6 +28,7 @@ impl Encoding {
     pub fn width(&self) -> usize {
         match self {
             Self::Value(_) => 1,
+            Self::OneHot { is_text: true, .. } => 0,
             // A column with no value in the training rows still has a feature, which is constant.
             Self::OneHot { categories, .. } => categories.len().max(1),
         }
@@ -63,20 +66,29 @@ pub(super) fn bind<'a>(
             (Cow::Owned(categories::by_spelling(&cells, |_| false)), known)
         }
     };
+    Ok(Bound::Categories { features: codes_among(&categories.names, known, origin), categories })
+}
+
+/// The place of each name among the `known` ones, which are sorted, or else `NO_CODE`.
+pub(super) fn codes_among(names: &[String], known: &[String], origin: &Origin) -> Vec<u32> {
+    if known.is_empty() {
+        return vec![NO_CODE; names.len()];
+    }
     let by_value = LazyCell::new(|| ByValue::new(known, origin));
     let fold = |name: &str| {
         if origin.is_format_1 { name.trim().to_ascii_lowercase() } else { spelling::loosely(name) }
     };
-    let folded = LazyCell::new(|| Vec::from_iter(known.iter().map(|name| fold(name))));
+    let folded = LazyCell::new(|| {
+        HashMap::<_, _>::from_iter(
+            known.iter().enumerate().rev().map(|(code, name)| (fold(name), code)),
+        )
+    });
     let find = |name: &String| {
-        let alike = || {
-            let name = (name.len() > 1).then(|| fold(name))?;
-            folded.iter().position(|known| *known == name)
-        };
+        let alike = || folded.get(&(name.len() > 1).then(|| fold(name))?).copied();
         let found = known.binary_search(name).ok().or_else(alike).or_else(|| by_value.find(name));
-        found.map_or(NO_CODE, |feature| feature as u32)
+        found.map_or(NO_CODE, |code| code as u32)
     };
-    Ok(Bound::Categories { features: categories.names.iter().map(find).collect(), categories })
+    names.iter().map(find).collect()
 }
 
 /// Finds a known category that is the same value spelt another way: `7` or `7.0` for `007`, and `1`

@@ -1,6 +1,7 @@
-//! From typed columns to the standardised matrix that learners take.
+//! From typed columns to the matrices that learners take.
 
 mod batches;
+mod coarse;
 mod encoding;
 mod matching;
 mod raw;
@@ -14,6 +15,8 @@ use rayon::prelude::*;
 
 pub use self::batches::Batches;
 use self::encoding::{Bound, Encoding};
+use self::raw::RawForm;
+pub use self::raw::{RawColumn, RawFeatures};
 use self::scale::Scale;
 use crate::categories::Categories;
 use crate::error::Result;
@@ -21,20 +24,23 @@ use crate::read::cells::{NO_CODE, recode};
 use crate::table::{Origin, Values};
 use crate::{ErrorKind, Table, limits, memory};
 
-/// The most features that one column becomes. Rarer categories are encoded as unseen ones are.
+/// The most dense features that one column becomes. Rarer categories are encoded as unseen ones are.
 const MOST_CATEGORIES: usize = 256;
 
 /// Imputation, one-hot encoding and standardisation, as fitted on some rows of a table.
 ///
 /// Each feature has mean 0 and variance 1 over those rows, or is 0 throughout if it was constant.
 /// A missing value takes the mean, so a missing category is each category in proportion. A
-/// category that was not seen is none of them. The output is always finite.
+/// category that was not seen is none of them. The output is always finite. Text has no dense
+/// feature, and is read through [`encode_raw`](Self::encode_raw).
 #[derive(Clone, Debug, PartialEq)]
 pub struct Encoder {
     names: Vec<String>,
     encodings: Vec<Encoding>,
     /// One for each feature.
     scales: Vec<Scale>,
+    /// One for each column, or none in a model that was saved without them.
+    raw_forms: Vec<RawForm>,
     origin: Origin,
 }
 
@@ -49,13 +55,21 @@ impl Encoder {
             Values::Numbers(numbers, quantity) => {
                 (Encoding::Value(*quantity), vec![Scale::fit(numbers, rows)])
             }
+            Values::Categories(categories) if categories.are_text(rows.iter().copied()) => {
+                (Encoding::OneHot { categories: Vec::new(), rare: 1, is_text: true }, Vec::new())
+            }
             Values::Categories(categories) => fit_one_hot(categories, rows),
         };
+        let fit = |column| {
+            let (encoding, scales) = fit(column);
+            let form = RawForm::fit(column, rows, scales.is_empty());
+            (encoding, (scales, form))
+        };
         let columns = table.columns.par_iter().with_min_len(TASK_CELLS / rows.len() + 1);
-        let (encodings, scales): (Vec<_>, Vec<_>) = columns.map(fit).unzip();
+        let (encodings, (scales, raw_forms)): (Vec<_>, (Vec<_>, Vec<_>)) = columns.map(fit).unzip();
         let (names, scales) = (table.names(), scales.concat());
         limits::FEATURES.check(scales.len())?;
-        Ok(Self { names, encodings, scales, origin: table.origin.clone() })
+        Ok(Self { names, encodings, scales, raw_forms, origin: table.origin.clone() })
     }
 
     /// The number of features.
@@ -76,10 +90,18 @@ impl Encoder {
             .collect()
     }
 
-    /// What the user should know about the fit.
+    /// What the user should know about the dense features.
     pub fn notes(&self) -> Vec<Note> {
         let note = |(name, encoding): (&String, &Encoding)| {
-            let Encoding::OneHot { rare: rare @ 1.., categories } = encoding else { return None };
+            let Encoding::OneHot { rare: rare @ 1.., categories, is_text } = encoding else {
+                return None;
+            };
+            if *is_text {
+                let text = format!(
+                    "column {name:?} is text, which members with standard scaling do not read"
+                );
+                return Some(Note::new(NoteKind::LeftOut, text).about(name));
+            }
             let (kept, all) = (categories.len(), rare.saturating_add(categories.len()));
             let text = format!(
                 "column {name:?} has {all} categories; all but the {kept} commonest count as one"
@@ -146,6 +168,9 @@ impl Encoder {
     /// A matrix whose blocks of rows are written by `write`, given the first row of each.
     fn fill(&self, rows: usize, write: impl Fn(usize, &mut [f32]) + Sync) -> Result<Array2<f32>> {
         let width = self.width();
+        if width == 0 {
+            return Ok(Array2::zeros((rows, 0)));
+        }
         limits::CELLS.check(rows.saturating_mul(width))?;
         let mut out = memory::zeroed(rows * width)?;
         let step = (BLOCK_CELLS / width).max(64);
@@ -208,6 +233,7 @@ fn fit_one_hot(column: &Categories, rows: &[usize]) -> (Encoding, Vec<Scale>) {
         Encoding::OneHot {
             categories: seen.into_iter().map(|(name, _)| name.clone()).collect(),
             rare,
+            is_text: false,
         },
         scales,
     )

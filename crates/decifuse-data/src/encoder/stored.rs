@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Encoder;
 use super::encoding::Encoding;
+use super::raw::RawForm;
 use super::scale::Scale;
 use crate::convention::{Choice, Convention, Percent};
 use crate::table::{Origin, Quantity};
@@ -16,6 +17,17 @@ const ENCODER: Part<EncoderBody> = Part::new("encoder", 1);
 const SOURCE: Part<SourceBody> = Part::new("source", 1);
 /// A model of format 1 has none.
 const CONVENTIONS: Part<ConventionsBody> = Part::new("conventions", 1);
+
+/// One for each column. A model of format 1 has none.
+const RAW_FORMS: Part<Vec<RawFormBody>> = Part::new("raw-forms", 1);
+
+#[derive(Serialize, Deserialize)]
+enum RawFormBody {
+    Number { offset: f64, factor: f64 },
+    Date { has_times: bool },
+    Categories(Vec<String>),
+    Text(Vec<String>),
+}
 
 #[derive(Serialize, Deserialize)]
 struct EncoderBody {
@@ -70,14 +82,14 @@ fn choice<T: Choice>(is_first: Option<bool>) -> Option<T> {
 
 impl Stored for Encoder {
     fn write(&self, parts: &mut PartWriter) {
-        let Self { names, encodings, scales, origin } = self.clone();
+        let Self { names, encodings, scales, raw_forms, origin } = self.clone();
         let column = |(encoding, convention): (_, &Convention)| match encoding {
             Encoding::Value(Quantity::Number) => ColumnBody::Number,
             Encoding::Value(Quantity::Boolean) => ColumnBody::Boolean,
             Encoding::Value(Quantity::Date) => {
                 ColumnBody::Date { day_first: is_first(convention.date_orders[0]) }
             }
-            Encoding::OneHot { categories, rare } => {
+            Encoding::OneHot { categories, rare, .. } => {
                 ColumnBody::Categories { kept: categories, rare }
             }
         };
@@ -96,6 +108,15 @@ impl Stored for Encoder {
             let columns = origin.conventions.into_iter().map(column).collect();
             parts.write(CONVENTIONS, ConventionsBody { delimiter, encoding, columns });
         }
+        let form = |form| match form {
+            RawForm::Number { offset, factor } => RawFormBody::Number { offset, factor },
+            RawForm::Date { has_times } => RawFormBody::Date { has_times },
+            RawForm::Categories(names) => RawFormBody::Categories(names),
+            RawForm::Text(texts) => RawFormBody::Text(texts),
+        };
+        if !raw_forms.is_empty() {
+            parts.write(RAW_FORMS, raw_forms.into_iter().map(form).collect());
+        }
     }
 
     fn read(parts: &mut PartReader) -> Result<Self, PartError> {
@@ -107,11 +128,13 @@ impl Stored for Encoder {
             _ => Convention::default(),
         };
         let conventions = columns.iter().map(convention).collect();
-        let encoding = |column| match column {
+        let encoding = |(column, is_text)| match column {
             ColumnBody::Number => Encoding::Value(Quantity::Number),
             ColumnBody::Boolean => Encoding::Value(Quantity::Boolean),
             ColumnBody::Date { .. } => Encoding::Value(Quantity::Date),
-            ColumnBody::Categories { kept, rare } => Encoding::OneHot { categories: kept, rare },
+            ColumnBody::Categories { kept, rare } => {
+                Encoding::OneHot { categories: kept, rare, is_text }
+            }
         };
         let SourceBody { named, width, target, positions, missing } = parts.read(SOURCE)?;
         let is_format_1 = parts.next_name() != Some("conventions");
@@ -140,9 +163,19 @@ impl Stored for Encoder {
                 convention.strays = body.strays;
             }
         }
+        let form = |body| match body {
+            RawFormBody::Number { offset, factor } => RawForm::Number { offset, factor },
+            RawFormBody::Date { has_times } => RawForm::Date { has_times },
+            RawFormBody::Categories(names) => RawForm::Categories(names),
+            RawFormBody::Text(texts) => RawForm::Text(texts),
+        };
+        let forms = (parts.next_name() == Some("raw-forms")).then(|| parts.read(RAW_FORMS));
+        let raw_forms = Vec::from_iter(forms.transpose()?.into_iter().flatten().map(form));
+        let are_text = (0..).map(|column| matches!(raw_forms.get(column), Some(RawForm::Text(_))));
         let encoder = Self {
             names,
-            encodings: columns.into_iter().map(encoding).collect(),
+            encodings: columns.into_iter().zip(are_text).map(encoding).collect(),
+            raw_forms,
             scales: scales.into_iter().map(|[mean, factor]| Scale { mean, factor }).collect(),
             origin,
         };
@@ -155,10 +188,16 @@ serde_as_parts!(Encoder);
 
 impl Encoder {
     fn is_sound(&self) -> bool {
-        let Self { names, encodings, scales, origin } = self;
+        let Self { names, encodings, scales, raw_forms, origin } = self;
         let is_sorted = |encoding: &Encoding| match encoding {
             Encoding::Value(_) => true,
-            Encoding::OneHot { categories, .. } => categories.is_sorted_by(|a, b| a < b),
+            Encoding::OneHot { categories, is_text, .. } => {
+                categories.is_sorted_by(|a, b| a < b) && (!is_text || categories.is_empty())
+            }
+        };
+        let suits = |(form, encoding): (&RawForm, &Encoding)| {
+            matches!(form, RawForm::Number { .. } | RawForm::Date { .. })
+                == matches!(encoding, Encoding::Value(_))
         };
         limits::FEATURES.check(scales.len()).is_ok()
             && !names.is_empty()
@@ -166,6 +205,8 @@ impl Encoder {
             && [encodings.len(), origin.positions.len()] == [names.len(); 2]
             && encodings.iter().map(Encoding::width).sum::<usize>() == scales.len()
             && encodings.iter().all(is_sorted)
+            && [0, names.len()].contains(&raw_forms.len())
+            && raw_forms.iter().zip(encodings).all(suits)
             && origin.positions.is_sorted_by(|a, b| a < b)
             && origin
                 .positions

@@ -86,7 +86,14 @@ pub(crate) fn text(days: f64) -> String {
         .map_or_else(|_| format!("day {days}"), |date| date.to_string())
 }
 
-/// The same, with the time of day unless it is midnight.
+/// The weekday from Monday and the month, both counted from 0.
+pub(crate) fn weekday_and_month(days: f64) -> Option<[i8; 2]> {
+    let since = SignedDuration::try_from_secs_f64(days.floor() * SECONDS_A_DAY).ok()?;
+    let date = civil::date(1970, 1, 1).checked_add(since).ok()?;
+    Some([date.weekday().to_monday_zero_offset(), date.month() - 1])
+}
+
+/// The day as text, with the time of day unless it is midnight.
 pub(crate) fn moment(days: f64) -> String {
     let since = SignedDuration::from_millis((days * SECONDS_A_DAY * 1000.0).round() as i64);
     let moment = civil::date(1970, 1, 1).at(0, 0, 0, 0).checked_add(since).ok();

@@ -50,10 +50,9 @@ fn a_stray_word_leaves_a_column_numeric() {
 }
 
 #[test]
-fn identifiers_and_free_text_are_left_out_unless_asked_for() {
-    let row = |row| {
-        format!("{},{},said {row} things,,{},{}", row + 1, 907 * row % 1009, row * row, row % 2)
-    };
+fn identifiers_are_left_out_unless_asked_for() {
+    let row =
+        |row| format!("{},{},Case {row},,{},{}", row + 1, 907 * row % 1009, row * row, row % 2);
     let text = table("n,PatientId,remark,unused,x,y", 40, row);
     let data = read(&text);
     assert_eq!(names(&data), ["x"]);
@@ -62,6 +61,19 @@ fn identifiers_and_free_text_are_left_out_unless_asked_for() {
     }
     let data = try_read(&text, "keep = ['n']\ncategorical = ['remark']\nignore = ['5']").unwrap();
     assert_eq!(names(&data), ["n", "remark"]);
+}
+
+#[test]
+fn free_text_is_kept_and_has_no_dense_feature() {
+    let row = |row| {
+        format!("said {row} things,私は猫が{row}匹好き,AB {row} CD{row},{},{}", row % 7, row % 2)
+    };
+    let data = read(table("remark,japanese,serial,x,y", 40, row));
+    assert_eq!(names(&data), ["remark", "japanese", "x"]);
+    let kinds = Vec::from_iter(data.features.columns().iter().map(|column| column.kind()));
+    assert_eq!(kinds, [Kind::Text, Kind::Text, Kind::Numeric]);
+    let encoder = decifuse_data::Encoder::fit(&data.features, &Vec::from_iter(0..40)).unwrap();
+    assert_eq!(encoder.sources(), ["x"]);
 }
 
 #[test]

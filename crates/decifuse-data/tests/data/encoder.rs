@@ -153,3 +153,38 @@ fn a_saved_encoder_is_the_same_and_a_damaged_one_is_harmless() {
         }
     }
 }
+
+#[test]
+fn the_raw_view_keeps_every_category_and_spells_new_ones() {
+    let names = |rows: std::ops::Range<usize>| {
+        Column::categorical("c", rows.map(|row| Some(format!("c{:03}", row / 2))))
+    };
+    let encoder = fit(&Table::new(vec![names(0..1000)]).unwrap());
+    let new = Table::new(vec![names(997..1003)]).unwrap();
+    let raw = encoder.encode_raw(&new, &[0, 1, 3, 4, 5]).unwrap();
+    assert_eq!(raw.values.column(0).to_vec(), [498.0, 499.0, 500.0, 500.0, 501.0]);
+    assert_eq!(raw.columns[0].levels, Some(500));
+    assert_eq!(raw.columns[0].spellings[499..], ["c499", "c500", "c501"]);
+}
+
+#[test]
+fn a_date_gives_its_weekday_month_and_time_of_day() {
+    // Thursday 29 February 2024 at 18:00, and Wednesday 31 December 1969 at 06:00.
+    let table = Table::new(vec![Column::date("when", vec![19_782.75, -0.75, f64::NAN])]).unwrap();
+    let encoder = fit(&table);
+    let values = encoder.encode_raw(&table, &[0, 1, 2]).unwrap().values;
+    assert_eq!(values.row(0).to_vec(), [19_782.75, 3.0, 1.0, 0.75]);
+    assert_eq!(values.row(1).to_vec(), [-0.75, 2.0, 11.0, 0.25]);
+    assert!(values.row(2).iter().all(|value| value.is_nan()));
+}
+
+#[test]
+fn raw_numbers_stay_apart_whatever_their_scale() {
+    for (offset, unit) in [(0.0, 1.0), (1e9, 1.0), (0.0, 1e-60), (0.0, 1e200), (-1e15, 4.0)] {
+        let numbers = [0.0, 1.0, 8.0, 9.0].map(|it| offset + unit * it);
+        let table = Table::new(vec![Column::numeric("x", numbers.to_vec())]).unwrap();
+        let encoder = fit(&table);
+        let values = encoder.encode_raw(&table, &[0, 1, 2, 3]).unwrap().values;
+        assert!(values.iter().is_sorted_by(|a, b| a < b), "{values}");
+    }
+}

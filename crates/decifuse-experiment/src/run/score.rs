@@ -59,6 +59,7 @@ impl Run {
                     splits
                         .iter()
                         .flat_map(|split| &split.notes)
+                        .filter(|note| note.kind != decifuse::NoteKind::Sizing)
                         .map(|note| note.clone().within(&set.name)),
                 );
                 let mut time = |method, seconds| {

@@ -9,6 +9,8 @@ use decifuse_numeric::{Seed, pick};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::error::require;
+use crate::fitted::RawInput;
+use crate::robust::RobustScaler;
 use crate::{Bagging, Error, Fitted, Learner, Size, Spec, TrainingSet, View};
 
 /// A learner in a pool: one `[[member]]` table of a pool file.
@@ -19,6 +21,7 @@ pub struct Entry {
     columns: Option<Vec<ColumnRef>>,
     max_rows: Option<usize>,
     bagging: Option<Bagging>,
+    scaling: Option<Scaling>,
     /// Which bag this is, once separate bags have become entries of their own.
     #[serde(skip_deserializing, skip_serializing_if = "Option::is_none")]
     bag: Option<usize>,
@@ -37,6 +40,17 @@ pub enum ColumnRef {
     Name(String),
     /// The feature at this index, counted from 0 after encoding.
     Index(usize),
+}
+
+/// How a table's columns become the features of a learner that needs dense ones.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Scaling {
+    /// Outliers are drawn in, missing cells are flagged, and only common categories get a feature.
+    /// This is the default for built-in learners.
+    Robust,
+    /// The [dense view](View::Dense), as in the paper.
+    Standard,
 }
 
 #[derive(Clone)]
@@ -63,6 +77,7 @@ impl Entry {
             columns: None,
             max_rows: None,
             bagging: None,
+            scaling: None,
             bag: None,
             kept: None,
             source,
@@ -91,6 +106,12 @@ impl Entry {
     #[must_use]
     pub fn bagged(self, bagging: Bagging) -> Self {
         Self { bagging: Some(bagging), ..self }
+    }
+
+    /// Chooses how its dense features are made.
+    #[must_use]
+    pub fn scaled(self, scaling: Scaling) -> Self {
+        Self { scaling: Some(scaling), ..self }
     }
 
     pub(super) fn members(&self) -> Vec<String> {
@@ -146,12 +167,32 @@ impl Entry {
         if self.members().is_empty() { Err(Error::NoMembers) } else { Ok(()) }
     }
 
+    /// The view that it takes its columns from.
     pub(super) fn view(&self) -> View {
-        self.source.learner().view()
+        // A number in `columns` counts dense features.
+        let is_numbered = self.columns.iter().flatten().any(|it| matches!(it, ColumnRef::Index(_)));
+        match (self.scaling, &self.source) {
+            (Some(Scaling::Robust), _) => View::Raw,
+            (Some(Scaling::Standard), _) => View::Dense,
+            (None, Source::BuiltIn(_)) if is_numbered => View::Dense,
+            (None, Source::BuiltIn(_)) => View::Raw,
+            (None, Source::Own(learner)) => learner.view(),
+        }
+    }
+
+    /// Whether one fit on all the rows gives its held-out profiles too.
+    pub(super) fn averages_folds(&self) -> bool {
+        let is_whole =
+            self.max_rows.is_none() && self.bagging.is_none() && self.view() == View::Raw;
+        is_whole && matches!(&self.source, Source::BuiltIn(spec) if spec.averages_folds())
+    }
+
+    pub(super) fn needs_dense_features(&self) -> bool {
+        self.source.learner().view() == View::Dense
     }
 
     pub(super) fn check_columns(&self, training: &TrainingSet) -> Result<(), Error> {
-        self.features(training.raw(self.view()).as_ref().unwrap_or(training)).map(drop)
+        self.features(&training.in_view(self.view())?).map(drop)
     }
 
     /// The features that it reads, unless it reads them all.
@@ -177,18 +218,26 @@ impl Entry {
         Ok(Some(features.into_iter().collect()))
     }
 
+    /// `training` is in its [view](Self::view).
     pub(super) fn fit(&self, training: &TrainingSet, seed: Seed) -> Result<Fitted, Error> {
         let seed = seed.derive(self.title());
         let narrowed = self.kept.as_ref().and_then(|kept| self.source.learner().narrowed(kept));
         let learner = narrowed.as_deref().unwrap_or(self.source.learner());
 
-        let raw = training.raw(self.view());
-        let training = raw.as_ref().unwrap_or(training);
-        let features = self.features(training)?;
+        let (mut features, columns, is_raw) =
+            (self.features(training)?, training.columns(), training.is_raw());
         let sample = self.max_rows.filter(|&rows| rows < training.rows());
         let sample = sample.map(|rows| training.sample(rows, seed.derive("sample")));
         let training = sample.as_ref().unwrap_or(training);
-        let projected = features.as_ref().map(|features| training.select_columns(features));
+        let scaler = (is_raw && learner.view() == View::Dense).then(|| {
+            RobustScaler::fit(training, &features.take().unwrap_or_else(|| (0..columns).collect()))
+        });
+        let projected = match &scaler {
+            Some(scaler) => Some(
+                training.with_features(scaler.apply(training.values(), columns), scaler.width()),
+            ),
+            None => features.as_ref().map(|features| training.select_columns(features)),
+        };
         let training = projected.as_ref().unwrap_or(training);
 
         let mut fitted = match &self.bagging {
@@ -201,7 +250,7 @@ impl Entry {
         if let (Some(kept), None) = (&self.kept, &narrowed) {
             fitted.narrow(kept);
         }
-        fitted.model.raw_columns = raw.as_ref().map(TrainingSet::columns);
+        fitted.model.raw = is_raw.then_some(RawInput { columns, scaler });
         Ok(match &features {
             Some(features) => fitted.reading(features),
             None => fitted,

@@ -10,9 +10,9 @@ use serde::{Deserialize, Serialize};
 
 use super::narrowing::share_out;
 use crate::built_in::read_model;
-use crate::fitted::{Average, Term};
+use crate::fitted::{Average, RawInput, Term};
 use crate::training::{check_finite, row_major};
-use crate::{Error, Features, Fitted, Size};
+use crate::{Error, Features, Field, Fitted, TrainingSet, View};
 
 /// Fewer rows than this are not worth a second thread.
 const MIN_BLOCK_ROWS: usize = 64;
@@ -20,6 +20,8 @@ const MIN_BLOCK_ROWS: usize = 64;
 const MAX_BLOCK_ROWS: usize = 4096;
 
 const PART: Part<Body> = Part::new("pool", 1);
+/// It comes before the models of a learner that reads the raw view, and has the number of columns.
+const RAW_INPUT: Part<usize> = Part::new("raw-input", 1);
 
 #[derive(Serialize, Deserialize)]
 struct Body {
@@ -40,10 +42,19 @@ pub struct FittedPool {
     notes: Vec<Note>,
 }
 
+/// Some rows, row-major, in each view that was given.
+#[derive(Clone, Copy)]
+struct Views<'a> {
+    rows: usize,
+    dense: &'a [f32],
+    raw: &'a [f32],
+    fields: &'a [Field<'a>],
+}
+
 impl FittedPool {
     pub(super) fn new(
         members: Vec<String>,
-        size: Size,
+        training: &TrainingSet,
         fits: Vec<Fitted>,
         mut notes: Vec<Note>,
     ) -> Self {
@@ -57,7 +68,22 @@ impl FittedPool {
             first += names.len();
             models.push(fit.model);
         }
-        Self { members, columns: size.columns, classes: size.classes, models, notes }
+        let columns = if training.is_raw() { 0 } else { training.columns() };
+        Self { members, columns, classes: training.classes(), models, notes }
+    }
+
+    /// The members of both, which were fitted on the same columns, in the order of these `names`.
+    pub fn joined(self, other: Self, names: &[String]) -> Result<Self, Error> {
+        check_count("classes", self.classes, other.classes)?;
+        let mut models = Vec::from_iter(self.models().chain(other.models()));
+        models.sort_by_key(|(_, own)| names.iter().position(|name| *name == own[0]));
+        Ok(Self {
+            members: models.iter().flat_map(|(_, names)| names.iter().cloned()).collect(),
+            columns: self.columns.max(other.columns),
+            classes: self.classes,
+            models: models.into_iter().map(|(model, _)| model.clone()).collect(),
+            notes: [self.notes(), other.notes()].concat(),
+        })
     }
 
     /// The names of the members, in the order of their profiles.
@@ -65,7 +91,7 @@ impl FittedPool {
         &self.members
     }
 
-    /// The number of features in a row.
+    /// The number of dense features in a row, or 0 if it was given none.
     pub fn columns(&self) -> usize {
         self.columns
     }
@@ -80,35 +106,38 @@ impl FittedPool {
         &self.notes
     }
 
-    /// Whether any of its members reads features in the raw view.
-    pub fn reads_raw(&self) -> bool {
-        self.models.iter().any(|model| model.raw_columns.is_some())
+    /// Whether any of its members reads features in this view.
+    pub fn reads(&self, view: View) -> bool {
+        self.models.iter().any(|model| model.raw.is_some() == (view == View::Raw))
     }
 
     /// Each member's probabilities for some rows, as `[members, rows, classes]`.
     pub fn predict<'a>(&self, features: impl Into<Features<'a>>) -> Result<Array3<f32>, Error> {
         let Features { dense, raw } = features.into();
-        check_count("features in a row", self.columns(), dense.ncols())?;
+        if self.reads(View::Dense) {
+            check_count("features in a row", self.columns(), dense.ncols())?;
+        }
         let mut profiles = Array3::zeros((self.members().len(), dense.nrows(), self.classes()));
-        let (raw, out) =
-            (raw.map(row_major).unwrap_or_default(), profiles.as_slice_mut().expect("it is new"));
-        self.predict_views(&row_major(dense), &raw, out)?;
+        let (raw, fields) = raw.map(|(raw, fields)| (row_major(raw), fields)).unwrap_or_default();
+        let views = Views { rows: dense.nrows(), dense: &row_major(dense), raw: &raw, fields };
+        self.predict_views(views, profiles.as_slice_mut().expect("it is new"))?;
         Ok(profiles)
     }
 
     /// Like [`predict`](Self::predict), from row-major dense features into the caller's buffer.
     pub fn predict_into(&self, values: &[f32], out: &mut [f32]) -> Result<(), Error> {
-        self.predict_views(values, &[], out)
+        let rows = values.len().checked_div(self.columns()).unwrap_or(0);
+        check_count("feature values", rows * self.columns(), values.len())?;
+        self.predict_views(Views { rows, dense: values, raw: &[], fields: &[] }, out)
     }
 
-    fn predict_views(&self, values: &[f32], raw: &[f32], out: &mut [f32]) -> Result<(), Error> {
-        let rows = values.len() / self.columns();
-        check_count("feature values", rows * self.columns(), values.len())?;
+    fn predict_views(&self, views: Views, out: &mut [f32]) -> Result<(), Error> {
+        let rows = views.rows;
         check_count("places for output", self.members().len() * rows * self.classes(), out.len())?;
-        for columns in self.models.iter().filter_map(|model| model.raw_columns) {
-            check_count("raw values", rows * columns, raw.len())?;
+        for raw in self.models.iter().filter_map(|model| model.raw.as_ref()) {
+            check_count("raw values", rows.saturating_mul(raw.columns), views.raw.len())?;
         }
-        check_finite(values, self.columns())?;
+        check_finite(views.dense, self.columns().max(1))?;
         if rows == 0 {
             return Ok(());
         }
@@ -116,7 +145,7 @@ impl FittedPool {
         for (model, names) in self.models() {
             let out;
             (out, rest) = rest.split_at_mut(names.len() * rows * self.classes());
-            self.predict_with(model, values, raw, out);
+            self.predict_with(model, views, out);
             self.check_output(model, names, out)?;
         }
         Ok(())
@@ -150,13 +179,14 @@ impl FittedPool {
             .scan(self.members(), |names, model| Some((model, names.split_off(..model.members())?)))
     }
 
-    fn predict_with(&self, model: &Average, dense: &[f32], raw: &[f32], out: &mut [f32]) {
-        let (values, columns) =
-            model.raw_columns.map_or((dense, self.columns), |columns| (raw, columns));
-        let (members, classes) = (model.members(), self.classes());
-        let rows = values.len() / columns;
+    fn predict_with(&self, model: &Average, views: Views, out: &mut [f32]) {
+        let (values, columns, fields) = match &model.raw {
+            Some(raw) => (views.raw, raw.columns, views.fields),
+            None => (views.dense, self.columns, &[][..]),
+        };
+        let (members, rows, classes) = (model.members(), views.rows, self.classes());
         if rows <= MIN_BLOCK_ROWS {
-            return model.predict(values, columns, out);
+            return model.predict(values, columns, fields, out);
         }
         let block =
             rows.div_ceil(rayon::current_num_threads()).clamp(MIN_BLOCK_ROWS, MAX_BLOCK_ROWS);
@@ -165,10 +195,10 @@ impl FittedPool {
         blocks.into_par_iter().zip(values.par_chunks(block * columns)).for_each(
             |(mut out, values)| {
                 if let Some(out) = out.as_slice_mut() {
-                    return model.predict(values, columns, out);
+                    return model.predict(values, columns, fields, out);
                 }
                 let mut whole = Array3::zeros(out.dim());
-                model.predict(values, columns, whole.as_slice_mut().expect("it is new"));
+                model.predict(values, columns, fields, whole.as_slice_mut().expect("it is new"));
                 for (mut out, member) in out.outer_iter_mut().zip(whole.outer_iter()) {
                     out.assign(&member);
                 }
@@ -197,28 +227,35 @@ impl FittedPool {
 
 impl Stored for FittedPool {
     fn write(&self, parts: &mut PartWriter) {
-        if self.reads_raw() {
-            // This version of the part has no place for a view.
-            parts.fail(PartError::NotSavable);
-        }
         let read_by = |model: &Average| model.terms.iter().map(|it| it.columns.clone()).collect();
         let (members, learners) = (self.members.clone(), self.models.iter().map(read_by).collect());
         parts.write(PART, Body { members, columns: self.columns, classes: self.classes, learners });
-        self.models.iter().flat_map(|model| &model.terms).for_each(|term| term.model.write(parts));
+        for model in &self.models {
+            model.raw.iter().for_each(|raw| parts.write(RAW_INPUT, raw.columns));
+            model.scaler().into_iter().for_each(|scaler| scaler.write(parts));
+            model.terms.iter().for_each(|term| term.model.write(parts));
+        }
     }
 
     fn read(parts: &mut PartReader) -> Result<Self, PartError> {
         let Body { members, columns, classes, learners } = parts.read(PART)?;
         let is_count = |count: usize| u32::try_from(count).is_ok_and(|count| count > 0);
         PartError::unless(
-            is_count(columns) && is_count(classes),
-            "a pool has no features or no classes",
+            is_count(columns.max(1)) && is_count(classes),
+            "a pool has too many features or no classes",
         )?;
         let mut models = Vec::new();
         for terms in learners {
+            let raw = match parts.next_name() {
+                Some("raw-input") => Some(RawInput {
+                    columns: parts.read(RAW_INPUT)?,
+                    scaler: parts.optional("robust-scaling")?,
+                }),
+                _ => None,
+            };
             let terms =
                 terms.into_iter().map(|columns| Ok(Term { columns, model: read_model(parts)? }));
-            let model = Average { terms: terms.collect::<Result<_, _>>()?, raw_columns: None };
+            let model = Average { terms: terms.collect::<Result<_, _>>()?, raw };
             model.check(columns, classes).map_err(PartError::damaged)?;
             models.push(model);
         }

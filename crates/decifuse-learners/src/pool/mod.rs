@@ -4,21 +4,26 @@ mod entry;
 mod fitted;
 mod named;
 mod narrowing;
-mod standard;
+mod sized;
+mod sizing;
 
 use std::collections::BTreeSet;
 
 use decifuse_core::{Note, Progress};
 use decifuse_numeric::Seed;
-pub use entry::{ColumnRef, Entry};
+use decifuse_numeric::folds::Split;
+pub use entry::{ColumnRef, Entry, Scaling};
 pub use fitted::FittedPool;
+use ndarray::Array3;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use self::narrowing::share_out;
+pub use self::sizing::Effort;
+use crate::folding::MOST_FOLDS;
 use crate::{Error, Fitted, Learner, Size, TrainingSet, View};
 
-/// A size at which `standard` changes nothing.
+/// A size at which the sized pools change nothing.
 const SMALL: Size = Size { rows: 100, columns: 10, classes: 2 };
 
 /// The learners to fit. It is read from a pool file with `toml`, and from a name with `parse`.
@@ -30,6 +35,9 @@ pub struct Pool {
     /// Whether the members of `standard` come first, with settings still to be fitted to a size.
     #[serde(default)]
     standard: bool,
+    /// The same for `quick` or `thorough`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    base: Option<Effort>,
     #[serde(default, rename = "member")]
     entries: Vec<Entry>,
 }
@@ -37,7 +45,7 @@ pub struct Pool {
 impl Pool {
     /// A pool of these entries.
     pub fn new(entries: impl IntoIterator<Item = impl Into<Entry>>) -> Self {
-        Self { standard: false, entries: entries.into_iter().map(Into::into).collect() }
+        Self { standard: false, base: None, entries: entries.into_iter().map(Into::into).collect() }
     }
 
     /// Adds an entry.
@@ -54,7 +62,7 @@ impl Pool {
     }
 
     /// The names of the members, in the order of their profiles. Resolving changes them only
-    /// where `standard` has over 100 classes, and leaves out its SVMs.
+    /// where `standard` or `thorough` has over 100 classes, and leaves out its SVMs.
     pub fn members(&self) -> Vec<String> {
         self.entries(SMALL).0.iter().flat_map(Entry::members).collect()
     }
@@ -105,20 +113,91 @@ impl Pool {
         progress: &dyn Progress,
     ) -> Result<FittedPool, Error> {
         let (pool, changes) = self.resolve(training.size())?;
-        let fits = pool.fit_each(training, seed, progress)?;
-        Ok(FittedPool::new(pool.members(), training.size(), fits, changes))
+        let fits = pool.fit_each(training, None, seed, progress)?;
+        Ok(FittedPool::new(pool.members(), training, fits, changes))
+    }
+
+    /// Which of `quick`, `standard` and `thorough` it is, if it is one with no members added.
+    pub fn sized(&self) -> Option<Effort> {
+        self.effort().filter(|_| self.entries.is_empty())
+    }
+
+    /// For each member, whether its model is the mean of one for each fold. Such members need only
+    /// [`fit_folds`](Self::fit_folds), where others are fitted on each fold and then on all the rows.
+    pub fn averages_folds(&self) -> Vec<bool> {
+        self.of_each_member(Entry::averages_folds)
+    }
+
+    /// For each member, whether its learner needs dense features, however they are scaled.
+    pub fn needs_dense_features(&self) -> Vec<bool> {
+        self.of_each_member(Entry::needs_dense_features)
+    }
+
+    fn of_each_member(&self, holds: fn(&Entry) -> bool) -> Vec<bool> {
+        let of_entry = |entry: &Entry| vec![holds(entry); entry.members().len()];
+        self.entries(SMALL).0.iter().flat_map(of_entry).collect()
+    }
+
+    /// Fits members that all [average folds](Self::averages_folds) on up to five `folds`, each of which
+    /// trains on the rows that it does not test. Also gives `[members, rows, classes]`: what they said of
+    /// each row while it was held out. Beyond 250,000 ungrouped rows, only the first fold is fitted.
+    pub fn fit_folds(
+        &self,
+        training: &TrainingSet,
+        folds: &[Split],
+        seed: Seed,
+        progress: &dyn Progress,
+    ) -> Result<(FittedPool, Array3<f32>), Error> {
+        let is_split = |Split { train, test }: &Split| {
+            !train.is_empty()
+                && !test.is_empty()
+                && train.iter().chain(test).all(|&row| row < training.rows())
+        };
+        let are_folds = (1..=MOST_FOLDS).contains(&folds.len()) && folds.iter().all(is_split);
+        crate::error::require(
+            are_folds,
+            "pool",
+            "folds",
+            folds.len(),
+            "one to five splits of the rows",
+        )?;
+        let (pool, changes) = self.resolve(training.size())?;
+        if let Some(entry) = pool.entries.iter().find(|entry| !entry.averages_folds()) {
+            return Err(Error::NotAveraged(entry.members().join(", ")));
+        }
+        let mut fits = pool.fit_each(training, Some(folds), seed, progress)?;
+        // With one class there is nothing to fit, and so nothing is held out.
+        let certain =
+            || {
+                Vec::from_iter(training.labels().iter().flat_map(|&label| {
+                    (0..training.classes()).map(move |it| f32::from(it == label))
+                }))
+            };
+        let held_out = Vec::from_iter(
+            fits.iter_mut().flat_map(|fit| fit.held_out.take().unwrap_or_else(certain)),
+        );
+        let shape = (fits.len(), training.rows(), training.classes());
+        let held_out = Array3::from_shape_vec(shape, held_out).expect("each has one member");
+        Ok((FittedPool::new(pool.members(), training, fits, changes), held_out))
+    }
+
+    fn effort(&self) -> Option<Effort> {
+        self.base.or(self.standard.then_some(Effort::Standard))
     }
 
     fn fit_each(
         &self,
         training: &TrainingSet,
+        folds: Option<&[Split]>,
         seed: Seed,
         progress: &dyn Progress,
     ) -> Result<Vec<Fitted>, Error> {
         self.entries.iter().try_for_each(|entry| entry.check_columns(training))?;
         let fit = |entry: &Entry| {
             progress.advance(0)?;
-            let fitted = entry.fit(training, seed)?;
+
+            let fitted =
+                entry.fit(&training.in_view(entry.view())?.directed(folds, progress), seed)?;
             progress.advance(1)?;
             Ok(fitted)
         };
@@ -129,7 +208,7 @@ impl Pool {
 
     fn entries(&self, size: Size) -> (Vec<Entry>, Vec<Note>) {
         let (mut entries, changes) =
-            if self.standard { standard::entries(size) } else { Default::default() };
+            self.effort().map(|effort| sized::entries(effort, size)).unwrap_or_default();
         entries.extend(self.entries.iter().flat_map(Entry::separated));
         (entries, changes)
     }

@@ -8,7 +8,7 @@ use crate::TrainingSet;
 const STRIP: usize = 16;
 
 /// One feature's values, sorted into bins. Equal values share a bin.
-pub(super) struct Bins<C> {
+pub(crate) struct Bins<C> {
     /// Each row's bin.
     pub codes: Vec<C>,
     /// The least and the greatest value in each bin.
@@ -16,7 +16,7 @@ pub(super) struct Bins<C> {
 }
 
 /// The number of a bin: `u8` where bins are coarse, `u32` where each value has its own.
-pub(super) trait Code: Copy + Default + Send + Sync + Into<u32> {
+pub(crate) trait Code: Copy + Default + Send + Sync + Into<u32> {
     fn of(bin: usize) -> Self;
 
     #[inline(always)]
@@ -55,7 +55,8 @@ impl<C: Code> Bins<C> {
         (0..training.columns()).into_par_iter().step_by(STRIP).flat_map(strip).collect()
     }
 
-    fn new(values: &[f32], max_bins: usize) -> Self {
+    /// There is at least one value, and none is NaN.
+    pub fn new(values: &[f32], max_bins: usize) -> Self {
         Self::of_two_values(values).unwrap_or_else(|| Self::by_sorting(values, max_bins))
     }
 

@@ -1,23 +1,22 @@
-//! Decision trees, forests and gradient boosting, all on one [`Tree`](tree::Tree).
+//! Decision trees and forests, all on one [`Tree`](tree::Tree).
 
 mod best_cuts;
 mod bins;
-mod boosting;
-mod boosting_settings;
 mod cart;
+mod dense_boosting;
 mod forest;
 mod grower;
-mod histogram;
+
 mod linfa;
-mod newton;
+
 mod random_cuts;
 mod splitter;
 mod tree;
 
-pub(crate) use boosting::BoostingModel;
-pub use boosting_settings::Boosting;
+pub(crate) use bins::Bins;
 pub use cart::Cart;
 pub(crate) use cart::CartModel;
+pub(crate) use dense_boosting::DenseBoostingModel;
 pub use forest::Forest;
 pub(crate) use forest::ForestModel;
 pub use splitter::Criterion;

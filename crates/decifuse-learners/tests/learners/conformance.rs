@@ -159,7 +159,8 @@ fn a_row_does_not_depend_on_its_batch_or_on_a_reload() {
 
 #[test]
 fn a_member_is_the_same_without_the_others() {
-    let (data, pool) = (Data::clouds(120, 3, 3, 1.0, 13), repeatable());
+    let data = Data::clouds(120, 3, 3, 1.0, 13);
+    let (pool, _) = repeatable().resolve(data.training().size()).unwrap();
     let fitted = data.fit(&pool);
     let (whole, count) = (data.profiles(&fitted), pool.members().len());
     for first in 0..3 {

@@ -3,5 +3,6 @@
 mod conformance;
 mod kernels;
 mod pools;
+mod raw;
 mod support;
 mod trees;

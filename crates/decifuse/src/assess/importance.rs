@@ -2,12 +2,13 @@
 //!
 //! Breiman, "Random Forests", 2001.
 
+use decifuse_data::{Column, RowSample};
 use decifuse_numeric::{Reservoir, folds};
 use decifuse_reject::{Estimate, Mean, log_loss};
-use ndarray::{Array2, Axis};
+
 use serde::Serialize;
 
-use crate::{Ensemble, NewRows, Predictions, Profiles, Result, Seed};
+use crate::{Ensemble, NewRows, Predictions, Profiles, Result, Seed, Table};
 
 /// The rows sampled are this many over the number of inputs, within these bounds.
 const PREDICTIONS: usize = 200_000;
@@ -31,7 +32,7 @@ pub(super) struct Sample<'m> {
     model: &'m Ensemble,
     seed: Seed,
     reservoir: Reservoir,
-    raw: Vec<f64>,
+    features: RowSample,
     profiles: Vec<Vec<f32>>,
     labels_and_weights: Vec<(Option<usize>, f32)>,
 }
@@ -41,21 +42,24 @@ impl<'m> Sample<'m> {
         let size = (PREDICTIONS / inputs(model).len().max(1)).clamp(FEWEST_ROWS, MOST_ROWS);
         let (reservoir, profiles) =
             (Reservoir::new(size, seed), vec![Vec::new(); model.supplied_members().len()]);
-        Self { model, seed, reservoir, raw: Vec::new(), profiles, labels_and_weights: Vec::new() }
+        Self {
+            model,
+            seed,
+            reservoir,
+            features: RowSample::default(),
+            profiles,
+            labels_and_weights: Vec::new(),
+        }
     }
 
     /// The model has predicted these `count` rows, so they have what it needs.
-    pub fn add(&mut self, rows: &NewRows<'_>, raw: &[impl AsRef<[f64]>], count: usize) {
+    pub fn add(&mut self, rows: &NewRows<'_>, columns: &[&Column], count: usize) {
         for row in 0..count {
             let (label, weight) =
                 (rows.labels.get(row).copied(), rows.weights.map_or(1.0, |all| all[row]));
             let Some(place) = self.reservoir.place() else { continue };
             Reservoir::put(&mut self.labels_and_weights, place, &[(label.flatten(), weight)]);
-            Reservoir::put(
-                &mut self.raw,
-                place,
-                &Vec::from_iter(raw.iter().map(|column| column.as_ref()[row])),
-            );
+            self.features.put(place, columns, row);
             for (member, kept) in self.profiles.iter_mut().enumerate() {
                 let supports = rows
                     .profiles
@@ -69,24 +73,19 @@ impl<'m> Sample<'m> {
     /// The most important first.
     pub fn importances(&self) -> Result<Vec<Importance>> {
         let (rows, classes) = (self.labels_and_weights.len(), self.model.classes().count());
-        let raw = Array2::from_shape_vec((rows, self.raw.len() / rows.max(1)), self.raw.clone())
-            .unwrap_or_default();
-        let predict = |raw: &Array2<f64>, profiles: &[Vec<f32>]| {
-            let table = self
-                .model
-                .encoder()
-                .filter(|_| !raw.is_empty())
-                .map(|encoder| encoder.decode_raw(raw.view()))
-                .transpose()?;
+        let table = self.features.table(self.model.encoder().map_or(&[], |it| it.columns()))?;
+        let predict = |table: Option<&Table>, profiles: &[Vec<f32>]| {
             let profiles =
                 (!profiles.is_empty()).then(|| Profiles::new(profiles, classes)).transpose()?;
-            self.model.predict_with(table.as_ref(), profiles)
+            self.model.predict_with(table, profiles)
         };
-        let (before, order) =
-            (predict(&raw, &self.profiles)?, folds::shuffled(rows, self.seed.derive("order")));
+        let (before, order) = (
+            predict(table.as_ref(), &self.profiles)?,
+            folds::shuffled(rows, self.seed.derive("order")),
+        );
         let mut importances = Vec::new();
         for (input, name) in inputs(self.model).iter().enumerate() {
-            let (mut shuffled, mut profiles) = (raw.clone(), self.profiles.clone());
+            let (mut shuffled, mut profiles) = (None, self.profiles.clone());
             match profiles.get_mut(input) {
                 Some(member) => {
                     *member = order
@@ -96,10 +95,17 @@ impl<'m> Sample<'m> {
                         .collect()
                 }
                 None => {
-                    shuffled.column_mut(input).assign(&raw.column(input).select(Axis(0), &order))
+                    shuffled = table
+                        .as_ref()
+                        .map(|it| it.with_column_reordered(input, &order))
+                        .transpose()?
                 }
             }
-            let change = change(&before, &predict(&shuffled, &profiles)?, &self.labels_and_weights);
+            let change = change(
+                &before,
+                &predict(shuffled.as_ref().or(table.as_ref()), &profiles)?,
+                &self.labels_and_weights,
+            );
             importances.extend(change.map(|change| Importance { name: name.clone(), change }));
         }
         importances.sort_by(|a, b| b.change.value.total_cmp(&a.change.value));

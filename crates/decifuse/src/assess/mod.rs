@@ -67,15 +67,16 @@ impl Assessor<'_> {
         self.lacks_weights |= model.summary.is_weighted && rows.weights.is_none();
         let predictions = model.predict_with(rows.table, rows.supplied()?)?;
         self.tally.add(&predictions, &rows.labels, rows.weights)?;
-        let raw =
-            model.encoder().zip(rows.table).map(|(encoder, table)| encoder.raw_columns(table));
-        let raw = raw.transpose()?.unwrap_or_default();
+        let features = model.encoder().zip(rows.table);
         // Beside supplied members, the features may be left out.
-        self.drift.take_if(|_| raw.is_empty());
-        self.drift.iter_mut().try_for_each(|drift| drift.add(&views(&raw)))?;
-        self.sample
-            .iter_mut()
-            .for_each(|sample| sample.add(rows, &raw, predictions.decisions.len()));
+        self.drift.take_if(|_| features.is_none());
+        if let Some((drift, (encoder, table))) = self.drift.as_mut().zip(features) {
+            drift.add(&views(&encoder.coarse_columns(table)?))?;
+        }
+        if let Some(sample) = &mut self.sample {
+            let columns = features.map(|(encoder, table)| encoder.select(table)).transpose()?;
+            sample.add(rows, &columns.unwrap_or_default(), predictions.decisions.len());
+        }
         if let Some(seen) = &model.seen {
             let keys = model.cells(rows.table, rows.profiles.as_ref())?.keys();
             seen.count(&keys, &mut self.overlap);

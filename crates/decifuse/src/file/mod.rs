@@ -108,12 +108,11 @@ impl Ensemble {
         };
         parts.finish()?;
         let (fuser, width) = (ensemble.fuser(), ensemble.encoder().map(|it| it.width()));
-        let fits = ensemble
-            .pool
-            .iter()
-            .all(|it| (Some(it.columns()), it.classes()) == (width, fuser.classes()))
-            && (ensemble.members().len(), ensemble.classes.count())
-                == (fuser.members(), fuser.classes())
+        let fits = ensemble.pool.iter().all(|it| {
+            width.is_some_and(|width| [0, width].contains(&it.columns()))
+                && it.classes() == fuser.classes()
+        }) && (ensemble.members().len(), ensemble.classes.count())
+            == (fuser.members(), fuser.classes())
             && ensemble.policy.suits(fuser.classes())
             && ensemble.held_out.iter().all(|rows| rows.scores().classes() == fuser.classes())
             && ensemble

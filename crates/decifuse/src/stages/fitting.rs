@@ -1,11 +1,12 @@
 use decifuse_core::Note;
 use decifuse_data::Encoder;
-use decifuse_learners::FittedPool;
+use decifuse_learners::{FittedPool, View};
 use decifuse_numeric::pick;
 use decifuse_reject::Familiarity;
 
+use super::encoded::Encoded;
 use super::rows::FOLDS;
-use super::trainer::{Encoded, Trainer};
+use super::trainer::Trainer;
 use super::{Evidence, Plan, Rows, Supplied, unfamiliar};
 use crate::{Classes, EnsembleParams, Profiles, Progress, Result, Table};
 
@@ -50,19 +51,17 @@ impl<'a> Fitting<'a> {
         let plan = params.plan(data.classes, data.rows)?;
         let pool = params.chosen_pool()?.or_else(|| data.supplied.is_none().then(Default::default));
         let (classes, seed) = (data.classes.count(), params.root_seed());
-        let mut trainer = data.table.zip(pool).map(|(table, pool)| Trainer {
-            table,
-            classes,
-            pool,
-            seed,
-            progress,
-        });
-        let encoded = data.table.filter(|_| needs_features || trainer.is_some());
+        let encoded = data.table.filter(|_| needs_features || pool.is_some());
         let encoder =
             encoded.map(|table| Encoder::fit(table, plan.training.indices())).transpose()?;
-        let mut notes = Vec::new();
-        if let Some((trainer, encoder)) = trainer.as_mut().zip(encoder.as_ref()) {
-            notes = [trainer.resolve(encoder, &plan.training)?, encoder.notes()].concat();
+        let trainer = |(pool, features)| {
+            Trainer::new(pool, features, (&plan.training, classes), seed, progress)
+        };
+        let mut trainer =
+            pool.as_ref().zip(data.table.zip(encoder.as_ref())).map(trainer).transpose()?;
+        let mut notes = trainer.as_mut().map_or_else(Vec::new, Trainer::take_notes);
+        if trainer.as_ref().is_some_and(|it| it.pool.reads(View::Dense)) {
+            notes.extend(encoder.iter().flat_map(Encoder::notes));
         }
         Ok(Self {
             plan,
@@ -102,15 +101,27 @@ impl<'a> Fitting<'a> {
 
     /// What members that never saw them say about the training rows. Our pool is fitted on each fold.
     pub fn held_out(&mut self) -> Result<Evidence<'a>> {
+        self.fit_folds(false)
+    }
+
+    /// The same, but members of `quick`, `standard` or `thorough` that add nothing on the first fold
+    /// are fitted on no other, and are no longer among the [`members`](Self::members).
+    pub fn screened_held_out(&mut self) -> Result<Evidence<'a>> {
+        self.fit_folds(true)
+    }
+
+    fn fit_folds(&mut self, screens: bool) -> Result<Evidence<'a>> {
         let training = &self.plan.training;
         if self.trainer.is_none() && self.data.supplied.is_some_and(|it| !it.is_out_of_fold) {
             return self.evidence(training);
         }
         let folds = &self.plan.folds()?;
-        let fitted = self.trainer.as_ref().map(|it| it.out_of_fold(training, folds)).transpose()?;
-        let (own, notes) = fitted.unzip();
-        self.notes.extend(notes.into_iter().flatten());
-        let evidence = self.gather(&training.select(&Rows::held_out(folds)), own, None)?;
+        let trainer = self.trainer.as_mut().zip(self.encoder.as_ref());
+        let own = trainer
+            .map(|(it, encoder)| it.out_of_fold(encoder, &self.plan, screens))
+            .transpose()?;
+        self.notes.extend(self.trainer.iter_mut().flat_map(Trainer::take_notes));
+        let evidence = self.gather(&training.select(&Rows::held_out(folds)), own)?;
         Ok(evidence.tested_in(folds))
     }
 
@@ -120,11 +131,9 @@ impl<'a> Fitting<'a> {
         let supplied = self.data.supplied.map_or(0, |it| it.names.len());
         let own: Vec<usize> = used.iter().filter_map(|it| it.checked_sub(supplied)).collect();
         let trainer = self.trainer.take().filter(|_| !own.is_empty());
-        if let Some((trainer, encoder)) = trainer.zip(self.encoder.as_ref()) {
-            let trainer = Trainer { pool: trainer.pool.narrowed(&own)?, ..trainer };
-            let pool = trainer.fit(encoder, &self.plan.training)?;
-            self.notes.extend_from_slice(pool.notes());
-            self.pool = Some(pool);
+        if let Some((mut trainer, encoder)) = trainer.zip(self.encoder.as_ref()) {
+            self.pool = Some(trainer.finish(&own, encoder, &self.plan.training)?);
+            self.notes.extend(trainer.take_notes());
         }
         self.encoder
             .take_if(|_| self.pool.is_none() && !self.needs_features && self.familiarity.is_none());
@@ -133,43 +142,30 @@ impl<'a> Fitting<'a> {
 
     /// What the members say about any rows, once our pool is refitted.
     pub fn evidence(&self, rows: &Rows) -> Result<Evidence<'a>> {
-        let encoded = self
-            .pool
-            .as_ref()
-            .map(|pool| self.encode(rows, pool.reads_raw()))
-            .transpose()?
-            .flatten();
-        let own =
-            self.pool.as_ref().zip(encoded.as_ref()).map(|(pool, it)| pool.predict(it.views()));
-        self.gather(rows, own.transpose()?.map(Profiles::from_array).transpose()?, encoded)
+        let predict = |pool: &FittedPool| {
+            self.encode(rows, |view| pool.reads(view))?.map(|it| it.predict(pool)).transpose()
+        };
+        self.gather(rows, self.pool.as_ref().map(predict).transpose()?.flatten())
     }
 
     pub(crate) fn rare_classes(&self) -> Vec<Note> {
         self.plan.training.rare_classes(self.data.classes.names(), FOLDS)
     }
 
-    fn encode(&self, rows: &Rows, raw: bool) -> Result<Option<Encoded>> {
+    fn encode(&self, rows: &Rows, needs: impl Fn(View) -> bool) -> Result<Option<Encoded<'_>>> {
         let pair = self.encoder.as_ref().zip(self.data.table);
-        pair.map(|(encoder, table)| Encoded::new(encoder, table, rows.indices(), raw)).transpose()
+        pair.map(|(encoder, table)| Encoded::new(encoder, table, rows.indices(), needs)).transpose()
     }
 
     /// Puts the supplied members' profiles before our `own`, and adds the features if they are needed.
-    fn gather(
-        &self,
-        rows: &Rows,
-        own: Option<Profiles<'a>>,
-        encoded: Option<Encoded>,
-    ) -> Result<Evidence<'a>> {
+    fn gather(&self, rows: &Rows, own: Option<Profiles<'a>>) -> Result<Evidence<'a>> {
         let profiles = match (self.data.supplied.map(|it| it.profiles(rows)).transpose()?, own) {
             (Some(supplied), Some(own)) => supplied.joined(&own)?,
             (supplied, own) => supplied.or(own).ok_or(decifuse_fusion::Error::NoMembers)?,
         };
         decifuse_core::check_count("classes", self.data.classes.count(), profiles.classes())?;
-        let encoded = match encoded {
-            _ if !self.needs_features => None,
-            None => self.encode(rows, false)?,
-            encoded => encoded,
-        };
+        let encoded = self.needs_features.then(|| self.encode(rows, |view| view == View::Dense));
+        let encoded = encoded.transpose()?.flatten();
         let unfamiliar = self.familiarity.as_ref().map(|(_, marks)| pick(marks, rows.indices()));
         Evidence::new(rows.clone(), profiles, encoded.map(|it| it.dense), unfamiliar)
     }

@@ -10,10 +10,12 @@
 mod cells;
 mod copies;
 mod decider;
+mod encoded;
 mod evidence;
 mod fitting;
 mod plan;
 mod rows;
+mod screening;
 mod supplied;
 mod trainer;
 mod unfamiliar;
@@ -24,4 +26,4 @@ pub use fitting::{Fitting, TrainingData};
 pub use plan::Plan;
 pub use rows::Rows;
 pub use supplied::Supplied;
-pub(crate) use {cells::Cells, rows::FOLDS, trainer::Encoded, unfamiliar::views};
+pub(crate) use {cells::Cells, encoded::Encoded, rows::FOLDS, unfamiliar::views};

@@ -22,7 +22,14 @@ pub struct Plan {
 impl Plan {
     /// The splits of the training rows, by position, that give out-of-fold profiles.
     pub fn folds(&self) -> Result<Vec<Split>> {
-        self.training.folds(self.seed)
+        let mut folds = self.every_fold()?;
+        folds.truncate(if self.training.one_fold_is_enough() { 1 } else { usize::MAX });
+        Ok(folds)
+    }
+
+    /// The same, and the others where the first alone gives enough profiles.
+    pub(super) fn every_fold(&self) -> Result<Vec<Split>> {
+        self.training.every_fold(self.seed.derive("members"))
     }
 }
 

@@ -20,21 +20,23 @@ pub(super) fn fit(
     plan: &Plan,
     seed: Seed,
 ) -> Result<(Familiarity, Vec<bool>)> {
-    let raw = encoder.raw_columns(table)?;
+    let coarse = encoder.coarse_columns(table)?;
     let kind = |(kind, levels)| match kind {
-        Kind::Categorical => ColumnKind::Category(levels),
+        Kind::Categorical | Kind::Text => ColumnKind::Category(levels),
         Kind::Date => ColumnKind::Time,
         _ => ColumnKind::Number,
     };
-    let (columns, kinds) =
-        (views(&raw), Vec::from_iter(encoder.kinds().into_iter().zip(encoder.levels()).map(kind)));
+    let (columns, kinds) = (
+        views(&coarse),
+        Vec::from_iter(encoder.kinds().into_iter().zip(encoder.coarse_levels()).map(kind)),
+    );
     let fit = |rows: &Rows| Familiarity::fit(&columns, &kinds, rows.indices(), rows.labels(), seed);
     let check = fit(&plan.training)?;
     let mut marks = check.unfamiliar(&columns)?;
 
     let test = |fold: &Split| {
         let tested = pick(plan.training.indices(), &fold.test);
-        let own = Vec::from_iter(raw.iter().map(|column| pick(column, &tested).into()));
+        let own = Vec::from_iter(coarse.iter().map(|column| pick(column, &tested).into()));
         Ok((fit(&plan.training.select(&fold.train))?.unfamiliar(&views(&own))?, tested))
     };
     for (own, tested) in plan.folds()?.par_iter().map(test).collect::<Result<Vec<_>>>()? {
@@ -43,6 +45,6 @@ pub(super) fn fit(
     Ok((check, marks))
 }
 
-pub(crate) fn views<'a>(raw: &'a [Cow<'_, [f64]>]) -> Vec<ArrayView1<'a, f64>> {
-    raw.iter().map(|column| aview1(column)).collect()
+pub(crate) fn views<'a>(coarse: &'a [Cow<'_, [f64]>]) -> Vec<ArrayView1<'a, f64>> {
+    coarse.iter().map(|column| aview1(column)).collect()
 }

@@ -136,24 +136,15 @@ impl Rows {
         }
     }
 
-    /// The splits, by position, on which members are fitted to get out-of-fold profiles.
-    pub(super) fn folds(&self, seed: Seed) -> Result<Vec<Split>> {
-        let mut splits = self.every_fold(seed.derive("members"))?;
-        if self.one_fold_is_enough() {
-            splits.truncate(1);
-        }
-        Ok(splits)
-    }
-
     pub(super) fn most_held_out(&self) -> usize {
         if self.one_fold_is_enough() { self.count().div_ceil(FOLDS) } else { self.count() }
     }
 
-    fn one_fold_is_enough(&self) -> bool {
+    pub(super) fn one_fold_is_enough(&self) -> bool {
         self.count() > MOST_ROWS_FOR_EVERY_FOLD && self.declared_units().is_none()
     }
 
-    /// The positions that [`folds`](Self::folds) hold out, in order.
+    /// The positions that these folds hold out, in order.
     pub(super) fn held_out(folds: &[Split]) -> Vec<usize> {
         let mut positions: Vec<usize> = folds.iter().flat_map(|fold| &fold.test).copied().collect();
         positions.sort_unstable();

@@ -1,0 +1,58 @@
+//! The form of one column's effect: a few slots, of which each cell reads one or two.
+
+use super::grams::Vocabulary;
+use crate::Field;
+use crate::curve::Knots;
+
+/// About the most straight pieces in a number's curve.
+const PIECES: usize = 12;
+
+/// Slot 0 is for missing cells.
+#[derive(Clone, Debug)]
+pub(super) enum Shape {
+    /// A slot for each knot.
+    Curve(Knots),
+    /// A slot for each of this many categories. The vocabulary is empty unless they are spelt.
+    Levels(usize, Vocabulary),
+}
+
+impl Shape {
+    pub fn fit(cells: &[f32], field: Field, most_grams: usize) -> Self {
+        let Some(levels) = field.levels() else {
+            return Self::Curve(Knots::fit(cells, PIECES));
+        };
+        let texts = Vec::from_iter(
+            present(cells, field.spellings().len()).map(|code| &*field.spellings()[code]),
+        );
+        Self::Levels(levels, Vocabulary::fit(&texts, most_grams))
+    }
+
+    pub fn slots(&self) -> usize {
+        1 + match self {
+            Self::Curve(knots) => knots.0.len(),
+            Self::Levels(levels, _) => *levels,
+        }
+    }
+
+    /// The slot that a cell reads, and how far it leans to the next. A new category's is past the last.
+    #[inline]
+    pub fn place(&self, cell: f32) -> (usize, f32) {
+        match self {
+            _ if cell.is_nan() => (0, 0.0),
+            Self::Levels(..) => ((cell as usize).saturating_add(1), 0.0),
+            Self::Curve(knots) => {
+                let (knot, lean) = knots.place(cell);
+                (knot + 1, lean)
+            }
+        }
+    }
+}
+
+/// The codes below `end` that any cell has, in order.
+pub(super) fn present(cells: &[f32], end: usize) -> impl Iterator<Item = usize> + use<> {
+    let mut is_present = vec![false; end];
+    for cell in cells.iter().filter(|cell| !cell.is_nan()) {
+        is_present.get_mut(*cell as usize).into_iter().for_each(|it| *it = true);
+    }
+    (0..end).filter(move |&code| is_present[code])
+}
