@@ -19,8 +19,8 @@ fn assert_prints_as_before(folder: &Folder, name: &str, input: &str) {
 fn models_of_format_2_print_what_they_printed() {
     let folder = Folder::with("tests/data/released/format-2");
     std::fs::copy(checkout("tests/data/released/0.1.0/new.csv"), folder.path("new.csv")).unwrap();
-    for name in ["coverage", "sets"] {
-        assert_prints_as_before(&folder, name, "new.csv");
+    for (name, input) in [("coverage", "new.csv"), ("sets", "new.csv"), ("raw", "raw.csv")] {
+        assert_prints_as_before(&folder, name, input);
         assert!(folder.run(&format!("inspect {name}.dfm")).0.contains("held-out error"));
     }
 }
