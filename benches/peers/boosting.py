@@ -39,7 +39,7 @@ def data_sets() -> Iterator[tuple[str, Array, Array, int, int]]:
 
 def peers(rounds: int, leaves: int, threads: int) -> dict[str, Any]:
     """Return the peers, with a rate of 0.1, 255 bins and no penalty. XGBoost cannot count a leaf's rows."""
-    shared = {"n_estimators": rounds, "learning_rate": 0.1, "n_jobs": threads}
+    shared: dict[str, Any] = {"n_estimators": rounds, "learning_rate": 0.1, "n_jobs": threads}
     return {
         "LightGBM": LGBMClassifier(num_leaves=leaves, verbose=-1, **shared),
         "XGBoost": XGBClassifier(max_leaves=leaves, max_depth=0, grow_policy="lossguide", reg_lambda=0, **shared),
