@@ -18,6 +18,7 @@ mod additive;
 mod bagging;
 mod boosting;
 mod built_in;
+mod counts;
 mod curve;
 mod error;
 mod features;

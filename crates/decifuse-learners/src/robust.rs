@@ -5,6 +5,7 @@ use decifuse_numeric::simd::{level, ln, map_in_place};
 use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
 
+use crate::counts::commonest;
 use crate::{Field, TrainingSet};
 
 /// The most categories of one column that get a feature.
@@ -50,10 +51,7 @@ pub(crate) struct Spread {
 impl Spread {
     /// Cells that equal the median are left out of the spread, so a column of mostly zeros has one.
     pub fn of(cells: &[f32]) -> Self {
-        let median = |mut values: Vec<f32>| {
-            let middle = values.len() / 2;
-            (!values.is_empty()).then(|| *values.select_nth_unstable_by(middle, f32::total_cmp).1)
-        };
+        let median = |values| decifuse_numeric::median(values, f32::total_cmp);
         let sample = |keep: &dyn Fn(&f32) -> bool| {
             let step = cells.iter().copied().filter(keep).count().div_ceil(SAMPLE).max(1);
             cells.iter().copied().filter(keep).step_by(step).collect::<Vec<_>>()
@@ -131,17 +129,6 @@ impl RobustScaler {
         }
         out
     }
-}
-
-/// The codes below `levels` that any cell has, each with its number of cells, the commonest first.
-pub(crate) fn commonest(cells: &[f32], levels: usize) -> Vec<(usize, usize)> {
-    let mut counts = vec![0; levels];
-    for cell in cells.iter().filter(|cell| !cell.is_nan()) {
-        counts.get_mut(*cell as usize).into_iter().for_each(|count| *count += 1);
-    }
-    let mut counted = Vec::from_iter(counts.into_iter().enumerate().filter(|it| it.1 > 0));
-    counted.sort_by_key(|it| std::cmp::Reverse(it.1));
-    counted
 }
 
 /// Takes the inverse hyperbolic sine of each value.

@@ -37,6 +37,11 @@ impl SeenClasses {
         usize::from(self.count() <= 2)
     }
 
+    /// The number of the others.
+    pub fn scored(&self) -> usize {
+        self.count() - self.unscored()
+    }
+
     pub fn count(&self) -> usize {
         self.labels.len()
     }

@@ -33,6 +33,15 @@ pub fn pick<T: Clone>(items: &[T], indices: &[usize]) -> Vec<T> {
     indices.iter().map(|&index| items[index].clone()).collect()
 }
 
+/// The middle value in this order, or the upper of the two middle ones, if there are any.
+pub fn median<T: Copy>(
+    mut values: Vec<T>,
+    order: impl FnMut(&T, &T) -> std::cmp::Ordering,
+) -> Option<T> {
+    let middle = values.len() / 2;
+    (!values.is_empty()).then(|| *values.select_nth_unstable_by(middle, order).1)
+}
+
 /// Row weights scaled to a mean of one, so that their unit does not matter. `None` if all are equal.
 pub fn relative_weights(weights: &[f32]) -> Option<Vec<f32>> {
     let mean = weights.iter().copied().map(f64::from).sum::<f64>() / weights.len() as f64;

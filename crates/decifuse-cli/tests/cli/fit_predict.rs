@@ -8,7 +8,7 @@ fn two_commands_give_an_answer_for_each_row() {
         ["target      class", "weight", "held-out error"].iter().all(|word| summary.contains(word)),
         "{summary}"
     );
-    assert!(folder.run("inspect model").0.starts_with(&summary));
+    assert_eq!(folder.run("inspect model").0, summary);
 
     let (csv, _) = folder.run("predict model iris.csv");
     assert!(csv.starts_with(

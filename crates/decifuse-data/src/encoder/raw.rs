@@ -78,10 +78,7 @@ impl RawForm {
     }
 
     fn of_numbers(numbers: impl Iterator<Item = f64>, count: usize) -> Self {
-        let median = |mut values: Vec<f64>| {
-            let middle = values.len() / 2;
-            (!values.is_empty()).then(|| *values.select_nth_unstable_by(middle, f64::total_cmp).1)
-        };
+        let median = |values| decifuse_numeric::median(values, f64::total_cmp);
         // An odd step keeps out of step with rows that alternate.
         let sample =
             Vec::from_iter(numbers.step_by((count / SAMPLE) | 1).filter(|it| it.is_finite()));

@@ -4,7 +4,8 @@
 
 use rayon::prelude::*;
 
-use super::shape::{Shape, present};
+use super::shape::Shape;
+use crate::counts::counts;
 use crate::sparse::Sparse;
 use crate::{Field, TrainingSet};
 
@@ -93,9 +94,8 @@ impl Design {
             Shape::Levels(levels, vocabulary) => {
                 first_gram = self.coefficients(Group::Gram, vocabulary.grams.len());
                 let codes = field.spellings().len().max(*levels);
-                let mut present = present(cells, codes).peekable();
-                for code in 0..codes {
-                    let is_present = present.next_if_eq(&code).is_some();
+                for (code, count) in counts(cells, codes).into_iter().enumerate() {
+                    let is_present = count > 0;
                     let own = (is_present && code < *levels)
                         .then(|| (self.coefficients(Group::Level, 1), 1.0));
                     let text = field.spellings().get(code).filter(|_| is_present || code < *levels);

@@ -5,7 +5,7 @@ use foldhash::HashMap;
 /// The runs of characters that have a weight.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Vocabulary {
-    /// The runs, sorted, each with its inverse document frequency.
+    /// The runs, the commonest first, each with its inverse document frequency.
     pub grams: Vec<(u64, f32)>,
     /// A text is cut into short runs up to this many characters, and into words for much longer.
     pub most_characters: usize,

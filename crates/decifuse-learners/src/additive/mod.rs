@@ -52,7 +52,7 @@ impl Learner for Additive {
     fn fit(&self, training: &TrainingSet, seed: Seed) -> Result<Fitted, Error> {
         let task = Task::folded(training, seed.derive("folds"));
         let (folds, classes) = (task.folds.len(), task.classes());
-        let scored = classes - task.seen.unscored();
+        let scored = task.seen.scored();
         if scored == 0 {
             return Ok(Fitted::saved(AdditiveModel::constant(training.columns(), &task.seen)));
         }
@@ -85,7 +85,7 @@ fn search(
     training: &TrainingSet,
 ) -> Result<Vec<Lanes>, Error> {
     let (folds, unscored) = (task.folds.len(), task.seen.unscored());
-    let mut kept = vec![Lanes::default(); design.groups.len() * (task.classes() - unscored)];
+    let mut kept = vec![Lanes::default(); design.groups.len() * task.seen.scored()];
     let priors = Vec::from_iter(task.folds.iter().map(|fold| task.prior(&fold.train)));
     for (intercept, class) in kept.iter_mut().zip(unscored..task.classes()) {
         *intercept =

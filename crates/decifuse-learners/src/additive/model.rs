@@ -42,7 +42,7 @@ impl AdditiveModel {
         slots: &[f32],
         coefficients: &[f32],
     ) -> Self {
-        let width = seen.count() - seen.unscored();
+        let width = seen.scored();
         let effects = design.columns.into_iter().map(|column| Effect {
             slots: slots[column.first_slot * width..][..column.shape.slots() * width].to_vec(),
             grams: coefficients[column.first_gram * width..][..gram_count(&column.shape) * width]
@@ -123,7 +123,7 @@ impl SavedModel for AdditiveModel {
 
     fn check(&self, columns: usize, classes: usize) -> Result<(), Error> {
         self.seen.check(classes)?;
-        let width = self.seen.count() - self.seen.unscored();
+        let width = self.seen.scored();
         let is_table = |values: &[f32], rows: usize| {
             Some(values.len()) == rows.checked_mul(width)
                 && values.iter().all(|it| it.abs() <= MAX_SCORE)

@@ -2,6 +2,7 @@
 
 use super::grams::Vocabulary;
 use crate::Field;
+use crate::counts::counts;
 use crate::curve::Knots;
 
 /// About the most straight pieces in a number's curve.
@@ -21,9 +22,8 @@ impl Shape {
         let Some(levels) = field.levels() else {
             return Self::Curve(Knots::fit(cells, PIECES));
         };
-        let texts = Vec::from_iter(
-            present(cells, field.spellings().len()).map(|code| &*field.spellings()[code]),
-        );
+        let counted = field.spellings().iter().zip(counts(cells, field.spellings().len()));
+        let texts = Vec::from_iter(counted.filter(|it| it.1 > 0).map(|it| &**it.0));
         Self::Levels(levels, Vocabulary::fit(&texts, most_grams))
     }
 
@@ -46,13 +46,4 @@ impl Shape {
             }
         }
     }
-}
-
-/// The codes below `end` that any cell has, in order.
-pub(super) fn present(cells: &[f32], end: usize) -> impl Iterator<Item = usize> + use<> {
-    let mut is_present = vec![false; end];
-    for cell in cells.iter().filter(|cell| !cell.is_nan()) {
-        is_present.get_mut(*cell as usize).into_iter().for_each(|it| *it = true);
-    }
-    (0..end).filter(move |&code| is_present[code])
 }

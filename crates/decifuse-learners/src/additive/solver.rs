@@ -41,7 +41,7 @@ pub(super) struct Solver<'a> {
 impl<'a> Solver<'a> {
     /// Lane `l` holds out the fold `l % folds`.
     pub fn new(design: &'a Design, task: &'a Task) -> Self {
-        let (folds, width) = (task.folds.len(), task.classes() - task.seen.unscored());
+        let (folds, width) = (task.folds.len(), task.seen.scored());
         let mut fold_of = vec![folds as u8; task.rows()];
         for (fold, split) in task.folds.iter().enumerate() {
             split.test.iter().for_each(|&row| fold_of[row] = fold as u8);

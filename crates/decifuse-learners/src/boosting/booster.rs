@@ -74,7 +74,7 @@ impl<'a> Booster<'a> {
         // Folds, or else classes, are the first to be shared among threads.
         let (unscored, threads) =
             (task.seen.unscored(), rayon::current_num_threads().div_ceil(task.folds.len()));
-        let growers = threads.min(task.classes() - unscored).max(1);
+        let growers = threads.min(task.seen.scored()).max(1);
         let grower =
             |_| Grower::new(settings, &features.binned, fold.train.len(), threads / growers);
         let mut booster = Self {

@@ -11,8 +11,8 @@ use super::binned::Binned;
 use super::booster::FoldFeatures;
 use super::derived::{Derived, Key, Measure};
 use super::statistics::Groups;
+use crate::counts::commonest;
 use crate::folding::Task;
-use crate::robust::commonest;
 use crate::{Field, TrainingSet};
 
 /// The parts of a fold that give each other their statistics.

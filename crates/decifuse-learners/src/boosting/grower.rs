@@ -128,7 +128,7 @@ impl<'a> Grower<'a> {
         let staying =
             running.up_to(cut.last_staying) - if cut.moves_missing { missing } else { Sums::ZERO };
         let moving = leaf.total - staying;
-        // Where no row here was missing, any that comes later goes with the larger side.
+        // Where no training row was missing, any that comes later goes with the larger side.
         let follows = missing.hessian() == 0
             && !self.features[feature].has_missing
             && cut.last_staying > 0

@@ -66,7 +66,13 @@ impl Boosting {
             max_rounds,
             "from 1 to 100000",
         )?;
-        require(max_leaves >= 2, name, "max-leaves", max_leaves, "at least 2")?;
+        require(
+            (2..=1024).contains(&max_leaves),
+            name,
+            "max-leaves",
+            max_leaves,
+            "from 2 to 1024",
+        )?;
         require(min_leaf > 0, name, "min-leaf", min_leaf, "at least 1")?;
         require(penalty >= 0.0, name, "penalty", penalty, "at least 0")?;
         require(self.min_gain >= 0.0, name, "min-gain", self.min_gain, "at least 0")?;

@@ -45,8 +45,7 @@ impl Groups {
 
     /// The measure of each group over these rows, and last that of a group with no rows.
     pub fn measure(&self, measure: Measure, task: &Task, rows: &[usize]) -> Vec<f32> {
-        let tally = Tally::new(self, measure, task, rows);
-        (0..=self.cells.len()).map(|group| tally.value(group)).collect()
+        Tally::new(self, measure, task, rows).values()
     }
 
     /// Each row's measure over the rows `trained` on, less those of its own part if it is one of them.
@@ -58,7 +57,7 @@ impl Groups {
         parts: &[Vec<usize>],
     ) -> Vec<f32> {
         let mut tally = Tally::new(self, measure, task, trained);
-        let of_groups = Vec::from_iter((0..=self.cells.len()).map(|group| tally.value(group)));
+        let of_groups = tally.values();
         let mut values =
             Vec::from_iter(self.of_rows.iter().map(|&group| of_groups[group as usize]));
 
@@ -108,6 +107,10 @@ impl<'a> Tally<'a> {
         }
         self.sums[self.groups.cells.len()] = [0; 2];
         of_class
+    }
+
+    fn values(&self) -> Vec<f32> {
+        (0..self.sums.len()).map(|group| self.value(group)).collect()
     }
 
     fn value(&self, group: usize) -> f32 {

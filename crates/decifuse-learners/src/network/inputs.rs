@@ -2,6 +2,7 @@
 //!
 //! Gorishniy, Rubachev and Babenko, "On embeddings for numerical features in tabular deep learning", 2022.
 
+use crate::counts::commonest;
 use crate::curve::Knots;
 use crate::sparse::Sparse;
 use crate::{Field, TrainingSet};
@@ -114,7 +115,7 @@ impl Inputs {
 
 /// The codes of the `most` commonest categories, in order.
 fn common(cells: &[f32], levels: usize, most: usize) -> Vec<u32> {
-    let counted = crate::robust::commonest(cells, levels).into_iter().take(most);
+    let counted = commonest(cells, levels).into_iter().take(most);
     let mut codes = Vec::from_iter(counted.filter(|it| it.1 >= FEWEST_ROWS).map(|it| it.0 as u32));
     codes.sort_unstable();
     codes
